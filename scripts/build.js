@@ -1,0 +1,64 @@
+// Bundles src/ into dist/. Unbundled, undici, express and zod each take longer to import than Node takes to start.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "rolldown";
+import { licenceNotices } from "./licence-notices.js";
+
+process.chdir(join(import.meta.dirname, ".."));
+
+const STAMP = "dist/.stamp";
+const COPIED = {
+  "src/sessions/drivers/shims/python": "dist/python-shim",
+  "src/inspector/page/index.html": "dist/inspector/index.html",
+  "src/inspector/page/style.css": "dist/inspector/style.css",
+  "src/testing/conftest.py": "dist/conftest.py",
+};
+const forNode = { platform: "node", external: ["vitest", "bufferutil", "utf-8-validate"] };
+const BUNDLES = [
+  {
+    ...forNode,
+    input: { index: "src/index.ts", cli: "src/cli/main.ts", vitest: "src/testing/vitest.ts" },
+    output: { dir: "dist", format: "esm" },
+  },
+  {
+    ...forNode,
+    input: { index: "src/index.ts" },
+    output: { dir: "dist", format: "cjs", entryFileNames: "[name].cjs", chunkFileNames: "[name]-[hash].cjs" },
+  },
+  { ...forNode, input: "src/demo/agent.ts", output: { file: "dist/demo-agent.js", format: "esm" } },
+  { ...forNode, input: "src/sessions/drivers/watchdog/main.ts", output: { file: "dist/watchdog.js", format: "esm" } },
+  { ...forNode, input: "src/sessions/drivers/shims/node.ts", output: { file: "dist/node-shim.cjs", format: "cjs" } },
+  { platform: "browser", input: "src/inspector/page/main.ts", output: { file: "dist/inspector/main.js" } },
+];
+
+function sourceHash() {
+  const hash = createHash("sha256");
+  const files = ["src", "scripts"].flatMap((dir) => readdirSync(dir, { recursive: true }).map((f) => join(dir, f)));
+  for (const file of ["package.json", ...files.sort()]) {
+    if (statSync(file).isFile()) hash.update(file).update(readFileSync(file));
+  }
+  return hash.digest("hex");
+}
+
+function writeTypes() {
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
+    stdio: [0, 2, 2],
+  });
+  cpSync("dist/types", "dist/types-cjs", { recursive: true });
+  writeFileSync("dist/types-cjs/package.json", '{ "type": "commonjs" }\n');
+}
+
+// `npx` in a clone runs this script on every call, perhaps beside an emulator that is serving from dist/.
+const hash = sourceHash();
+if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== hash) {
+  rmSync("dist", { recursive: true, force: true });
+  const results = await Promise.all(BUNDLES.map((bundle) => build(bundle)));
+  for (const [from, to] of Object.entries(COPIED)) cpSync(from, to, { recursive: true });
+  const modules = results.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
+  writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(modules));
+  chmodSync("dist/cli.js", 0o755);
+  writeTypes();
+  writeFileSync(STAMP, hash);
+}

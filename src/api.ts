@@ -1,0 +1,87 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import type {
+  EmulatorEvent,
+  Fault,
+  FaultSpec,
+  Finding,
+  Info,
+  LogLine,
+  RequestRecord,
+  RuntimeInfo,
+  SessionInfo,
+} from "./records.js";
+
+export interface Filter {
+  runtime?: string | undefined;
+  sessionId?: string | undefined;
+}
+
+export interface SessionRef {
+  runtime: string;
+  id: string;
+}
+
+export interface TokenOptions {
+  /** Laid over the claims that the runtime accepts. A claim set to null is left out. */
+  claims?: Record<string, unknown> | undefined;
+  /** Seconds; default 3600. Zero or less gives an expired token. */
+  expiresIn?: number | undefined;
+}
+
+export interface RedeployOptions {
+  /** Ends live sessions too. AWS leaves them on the old version. */
+  restartSessions?: boolean | undefined;
+}
+
+/** Fits the constructor of any client in the AWS SDK for JavaScript. */
+export interface ClientConfig {
+  endpoint: string;
+  region: string;
+  credentials: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
+}
+
+/** A running emulator. Its members mirror the control API; those that only read answer at once. */
+export interface Emulator extends AsyncDisposable {
+  /** The endpoint to point clients at. */
+  readonly url: string;
+  info(): Info;
+  runtime(name: string): RuntimeInfo;
+  /** For a principal or a role; `developer` by default. */
+  clientConfig(principal?: string): ClientConfig;
+  /** A `fetch` that signs as `developer`, or adds a token where the runtime wants one. It needs no binding. */
+  readonly fetch: typeof globalThis.fetch;
+  /** The same, signing as another principal or role. */
+  fetchAs(principal: string): typeof globalThis.fetch;
+  /** A token from the built-in issuer that the runtime accepts, unless the options spoil it. */
+  token(runtime: string, options?: TokenOptions): Promise<string>;
+  /** A token from the built-in issuer standing in for an OIDC provider, such as `accounts.google.com`, for STS. */
+  providerToken(provider: string, options?: TokenOptions): Promise<string>;
+  readonly sessions: {
+    list(filter?: Filter): SessionInfo[];
+    /** Ends a session as its idle timeout would. */
+    expire(session: SessionRef): Promise<void>;
+    /** Kills a session's agent. */
+    crash(session: SessionRef): Promise<void>;
+  };
+  readonly clock: {
+    /** Moves session, stream and WebSocket timers. Resolves when the effects are complete. */
+    advance(seconds: number): Promise<void>;
+  };
+  /** Makes a new version, as a deploy would. */
+  redeploy(runtime: string, options?: RedeployOptions): Promise<RuntimeInfo>;
+  readonly faults: {
+    add(fault: FaultSpec): Fault;
+    /** The faults that have yet to fire all their times. */
+    pending(filter?: Filter): Fault[];
+  };
+  /** Oldest first, as are `logs` and `findings`. */
+  requests(filter?: Filter): RequestRecord[];
+  logs(filter?: Filter): LogLine[];
+  findings(filter?: Filter): Finding[];
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: (event: EmulatorEvent) => void): () => void;
+  /** Stops sessions; clears faults, journal, logs, findings, storage and the clock. */
+  reset(): Promise<void>;
+  /** Removes every sandbox and closes the port. Idempotent. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,135 @@
+// The config as the rest of the emulator sees it: validated, with defaults filled in and paths made absolute.
+import type { Policy } from "../iam/policy.js";
+import type { ProtocolName } from "../platform/contract.js";
+import type { QuirkSettings } from "../quirks/catalogue.js";
+
+export interface Config {
+  /** Every file that was read, the main one first. Empty for an inline config and for the demo. */
+  files: string[];
+  /** What the user should know about how the config was read: what was imported, ignored or guessed. */
+  notices: string[];
+  region: string;
+  accountId: string;
+  maxSessions: number;
+  allowedOrigins: string[];
+  allowedHosts: string[];
+  allowCommands: boolean;
+  awsCredentials: false | { profile?: string };
+  /** A container network that the emulator itself is on, when it runs in a container. */
+  containerNetwork?: string;
+  runtimes: RuntimeConfig[];
+  /** Always holds `developer`. */
+  principals: PrincipalConfig[];
+  roles: RoleConfig[];
+  oidcProviders: OidcProviderConfig[];
+  quirks: QuirkSettings;
+}
+
+export interface RuntimeConfig {
+  name: string;
+  id: string;
+  arn: string;
+  description?: string;
+  protocol: ProtocolName;
+  port: number;
+  path: string;
+  source: Source;
+  /** Runs instead of `source` where no container engine answers. */
+  fallbackSource?: ProcessSource;
+  /** From an AWS project file. If it cannot be prepared, the other runtimes still serve. */
+  imported: boolean;
+  /** Values still hold their `${...}` placeholders, which are known to be valid. */
+  environmentVariables: Record<string, string>;
+  /** As the user spelled them. */
+  requestHeaderAllowlist: string[];
+  auth: { type: "sigv4" } | { type: "none" } | ({ type: "jwt" } & JwtAuthorizer);
+  /** In seconds, as are the next three. */
+  idleRuntimeSessionTimeout: number;
+  maxLifetime: number;
+  /** Absent: the default of the driver that runs it. So is `warmPool`. */
+  startupTimeout?: number;
+  coldStartSeconds: number;
+  warmPool?: number;
+  /** Qualifiers, `DEFAULT` first. */
+  endpoints: string[];
+  /** The mount path. */
+  sessionStorage?: string;
+  platformVersion: "V1" | "V2";
+  /** A name in `Config.roles`. */
+  executionRole?: string;
+  resourcePolicy?: Policy;
+  quirks: QuirkSettings;
+}
+
+export type Source = ProcessSource | ImageSource | BuildSource | AttachSource;
+
+export interface ProcessSource {
+  type: "command";
+  /** Words may hold `${port}`. */
+  command: string[];
+  cwd: string;
+}
+
+export interface ImageSource {
+  type: "image";
+  image: string;
+}
+
+export interface BuildSource {
+  type: "build";
+  context: string;
+  dockerfile: string;
+  args: Record<string, string>;
+}
+
+export interface AttachSource {
+  type: "url";
+  /** An `http:` origin. */
+  url: string;
+}
+
+export interface JwtAuthorizer {
+  /** Absent: the built-in issuer. */
+  discoveryUrl?: string;
+  /** The imported `discoveryUrl` that the built-in issuer stands in for. */
+  standsInFor?: string;
+  allowedAudience?: string[];
+  allowedClients?: string[];
+  allowedScopes?: string[];
+  customClaims?: CustomClaim[];
+}
+
+export interface CustomClaim {
+  inboundTokenClaimName: string;
+  inboundTokenClaimValueType: "STRING" | "STRING_ARRAY";
+  authorizingClaimMatchValue: {
+    claimMatchOperator: "EQUALS" | "CONTAINS" | "CONTAINS_ANY";
+    claimMatchValue: { matchValueString?: string; matchValueStringList?: string[] };
+  };
+}
+
+export interface PrincipalConfig {
+  name: string;
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string;
+  /** Absent: no identity policy, so only a resource policy can allow. */
+  policy?: Policy;
+  /** The keys are the well-known `test` / `test`, which the config did not ask for. They work on loopback only. */
+  defaultKeys: boolean;
+}
+
+export interface RoleConfig {
+  name: string;
+  policy?: Policy;
+  trustPolicy?: Policy;
+  maxSessionDuration: number;
+}
+
+export interface OidcProviderConfig {
+  /** The issuer without its scheme, as IAM names it. */
+  name: string;
+  audiences: string[];
+  /** Where to find the provider's real keys. Absent: only the built-in issuer's stand-in tokens verify. */
+  discoveryUrl?: string;
+}

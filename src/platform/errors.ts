@@ -1,0 +1,44 @@
+/** The platform's failures, with the status and `x-amzn-ErrorType` that each has on an HTTP runtime. */
+const ERROR_KINDS = {
+  Validation: [400, "ValidationException"],
+  Unauthorized: [401, "UnrecognizedClientException"],
+  ServiceQuotaExceeded: [402, "ServiceQuotaExceededException"],
+  AccessDenied: [403, "AccessDeniedException"],
+  ResourceNotFound: [404, "ResourceNotFoundException"],
+  UnknownOperation: [404, "UnknownOperationException"],
+  MethodNotAllowed: [405, "UnknownOperationException"],
+  McpRequestUnacceptable: [406, "McpRequestUnacceptableException"],
+  RetryableConflict: [409, "RetryableConflictException"],
+  RuntimeClient: [424, "RuntimeClientError"],
+  Throttling: [429, "ThrottlingException"],
+  InternalServer: [500, "InternalServerException"],
+} as const;
+
+export type ErrorKind = keyof typeof ERROR_KINDS;
+
+/** What really happened. It goes to findings and the journal, never on the wire, and holds no secret. */
+export interface Explanation {
+  message: string;
+  fix: string;
+  /** Refusals with the same key collapse into one finding. Needed only where `message` varies between repeats. */
+  key?: string;
+}
+
+/** How any stage refuses a request. `message` is the text on the wire; empty means the protocol's stock text. */
+export class PlatformError extends Error {
+  readonly status: number;
+  readonly errorType: string;
+  readonly explanation: Explanation | undefined;
+
+  constructor(
+    readonly kind: ErrorKind,
+    message = "",
+    details: { errorType?: string; explanation?: Explanation } = {},
+  ) {
+    super(message);
+    const [status, errorType] = ERROR_KINDS[kind];
+    this.status = status;
+    this.errorType = details.errorType ?? errorType;
+    this.explanation = details.explanation;
+  }
+}

@@ -1,0 +1,198 @@
+export interface Quirk {
+  /** `strict`: off, unless `--strict` is given. */
+  default: "on" | "off" | "strict";
+  effect: string;
+  whenOff: string;
+  grade: "documented" | "observed" | "inferred";
+  source: string;
+  /** When the behaviour was seen or, for AWS's undated guide, when the page was read. */
+  date: string;
+  fix: string;
+}
+
+const GUIDE = "https://docs.aws.amazon.com/bedrock-agentcore/latest/devguide";
+const GUIDE_READ = "2026-12-25";
+const CORS_SPIKE =
+  "https://github.com/thphuc06/HCPUS_MoMoMentum/blob/86ad9a16fa506b76510c933b5d316f939b53ee5c/docs/research/spike-agentcore-runtime-cors.md";
+const INTEROP = "https://github.com/xbill9/multicloud-a2a-subagent/blob/19b1e67139614d65c74f3207e0d64fb07a2d1038";
+const SOCKET_SPIKES =
+  "https://github.com/MingZhang-YBPS/dsh-on-agentcore/tree/b8cfa2fc3e3ea63c0d12a1781a116befc765a905/spikes";
+
+/** The one source for `agentcore-emu quirks`, the config schema and docs/quirks.md. */
+export const QUIRKS = {
+  "drop-a2a-version": {
+    default: "on",
+    effect: "`A2A-Version` is dropped unless it is allow-listed, so a 1.x server takes the call for 0.3.",
+    whenOff: "The header is forwarded.",
+    grade: "observed",
+    source: `${INTEROP}/docs/INTEROP.md`,
+    date: "2026-08-12",
+    fix: "Add `A2A-Version` to `requestHeaderAllowlist`, or have the server fill in the missing header.",
+  },
+  "drop-request-headers": {
+    default: "on",
+    effect: "Only the platform's own headers and the allowlist reach the agent.",
+    whenOff: "The caller's other headers reach it too.",
+    grade: "observed",
+    source: CORS_SPIKE,
+    date: "2026-11-21",
+    fix: "Name the header in `requestHeaderAllowlist`, or carry the value in the payload.",
+  },
+  "drop-response-headers": {
+    default: "on",
+    effect: "Only the headers in the API model return to the caller.",
+    whenOff: "The agent's other headers return too.",
+    grade: "observed",
+    source: CORS_SPIKE,
+    date: "2026-11-21",
+    fix: "Carry the value in the response body.",
+  },
+  "mask-agent-errors": {
+    default: "on",
+    effect: "An agent's 4xx or 5xx becomes `RuntimeClientError`, and its body is lost.",
+    whenOff: "The agent's status and body pass through.",
+    grade: "documented",
+    source: `${GUIDE}/runtime-http-protocol-contract.html`,
+    date: GUIDE_READ,
+    fix: "Answer 200, with the error in the body, where the caller needs to read it.",
+  },
+  "internal-host": {
+    default: "on",
+    effect: "`Host` is `cell01.<region>.prod.arp.kepler-analytics.aws.dev`, which trips DNS-rebinding checks.",
+    whenOff: "`Host` is `127.0.0.1:<contract port>`.",
+    grade: "observed",
+    source: "https://github.com/jkarns87/homeledger/blob/f258d465cbe083334f6a450c062f82a6873a6f67/FRICTION-LOG.md",
+    date: "2026-09",
+    fix: "Turn the server's `Host` check off. The MCP SDKs do so when they are told to bind `0.0.0.0`.",
+  },
+  "unparsable-token-403": {
+    default: "on",
+    effect: "A bearer token that is not a JWT gets 403 with no challenge.",
+    whenOff: "It gets 401 with the challenge, as AWS's guide says.",
+    grade: "observed",
+    source: CORS_SPIKE,
+    date: "2026-11-21",
+    fix: "Have the client sign in again on 403 as well as on 401.",
+  },
+  "token-expiry-margin": {
+    default: "on",
+    effect: "A token with under 60 s left gets 401.",
+    whenOff: "A token is valid until `exp`.",
+    grade: "inferred",
+    source:
+      "https://github.com/thphuc06/HCPUS_MoMoMentum/blob/04ab11ca8da20a55de9db804450768573fb211d1/docs/research/spike-vertical-slice.md",
+    date: "2026-11-21",
+    fix: "Refresh tokens more than a minute before they expire.",
+  },
+  "ignore-client-abort": {
+    default: "on",
+    effect: "The agent runs on when the caller leaves; its output is read and discarded.",
+    whenOff: "The abort is passed on to the agent.",
+    grade: "observed",
+    source: "https://github.com/aws-samples/sample-multi-agent-orchestration-chat-on-agentcore/pull/71",
+    date: "2026-07-10",
+    fix: "Cancel with a second call on the same session, or with `StopRuntimeSession`.",
+  },
+  "ping-timestamp-resets-idle": {
+    default: "on",
+    effect: "A `time_of_last_update` that moves on every ping keeps the session until `maxLifetime`.",
+    whenOff: "Only changes of status count.",
+    grade: "observed",
+    source: "https://github.com/aws-samples/sample-host-openclaw-on-amazon-bedrock-agentcore/pull/48",
+    date: "2026-03-20",
+    fix: "Change `time_of_last_update` only when `status` changes.",
+  },
+  "websocket-limits": {
+    default: "on",
+    effect: "Both ways: 64 KB a frame (1009), 250 frames a second or one hour (1008), 60 s of silence (1006).",
+    whenOff: "There are no such limits.",
+    grade: "observed",
+    source: `${SOCKET_SPIKES}/09-longlived`,
+    date: "2026-09-27",
+    fix: "Split large messages into frames, ping every 20 s, and reconnect within the hour.",
+  },
+  "google-provider-breaks-federation": {
+    default: "on",
+    effect: "With an OIDC provider declared for `accounts.google.com`, its tokens get `InvalidIdentityToken`.",
+    whenOff: "The provider works like any other.",
+    grade: "observed",
+    source: `${INTEROP}/coordinator/auth.py`,
+    date: "2026-08-12",
+    fix: 'Delete the provider, and trust `{"Federated": "accounts.google.com"}`.',
+  },
+  "id-needs-account": {
+    default: "strict",
+    effect: "A label that is not an ARN must be a full runtime id, with `accountId` in the query.",
+    whenOff: "An id or a bare name works.",
+    grade: "documented",
+    source:
+      "https://github.com/boto/botocore/blob/0e6e2404b85dc336dd2889814e089bde7d1a4c55/botocore/data/bedrock-agentcore/2024-02-28/service-2.json",
+    date: GUIDE_READ,
+    fix: "Call the runtime by its ARN.",
+  },
+  "conflict-while-starting": {
+    default: "strict",
+    effect: "A second call to a session that is starting gets 409.",
+    whenOff: "It waits for the session.",
+    grade: "documented",
+    source: `${GUIDE}/runtime-sessions.html`,
+    date: GUIDE_READ,
+    fix: "Let a session's first call answer before sending more, or retry the conflict.",
+  },
+  "busy-needs-timestamp": {
+    default: "strict",
+    effect: "`HealthyBusy` with no `time_of_last_update` does not hold off the idle timeout.",
+    whenOff: "It does.",
+    grade: "observed",
+    source: "https://github.com/fastagent-sh/fastagent/pull/314",
+    date: "2026-08-04",
+    fix: "Send `time_of_last_update`, in Unix seconds, with every `/ping` answer.",
+  },
+  "mcp-platform-session-only": {
+    default: "off",
+    effect:
+      "An MCP server must accept the platform's `Mcp-Session-Id`; one that mints its own fails after `initialize`.",
+    whenOff: "Stateful servers work.",
+    grade: "observed",
+    source: "https://github.com/argoproj-labs/mcp-for-argocd/issues/88",
+    date: "2026-02-12",
+    fix: "Run the server stateless, or have it accept any session id.",
+  },
+  "websocket-allowlist-case": {
+    default: "off",
+    effect: "On `/ws`, a header passes only when it is spelled in the same case as in the allowlist.",
+    whenOff: "Case does not matter, as on `/invocations`.",
+    grade: "observed",
+    source: `${SOCKET_SPIKES}/06-webui-tunnel`,
+    date: "2026-09-27",
+    fix: "Spell handshake headers exactly as `requestHeaderAllowlist` does.",
+  },
+  "require-arm64": {
+    default: "off",
+    effect: "An image for another architecture is refused at start-up.",
+    whenOff: "It runs.",
+    grade: "documented",
+    source: `${GUIDE}/runtime-troubleshooting.html`,
+    date: GUIDE_READ,
+    fix: "Build with `--platform linux/arm64`.",
+  },
+  "cold-start-delay": {
+    default: "off",
+    effect: "A session that misses the warm pool takes at least `coldStartSeconds` (6 by default) to start.",
+    whenOff: "It starts as fast as it can.",
+    grade: "observed",
+    source: `${INTEROP}/docs/INTEROP.md`,
+    date: "2026-08-12",
+    fix: "Reuse session ids, and allow for a cold start in client timeouts.",
+  },
+} as const satisfies Record<string, Quirk>;
+
+export type QuirkId = keyof typeof QUIRKS;
+export type QuirkSettings = Record<QuirkId, boolean>;
+
+export const QUIRK_IDS = Object.keys(QUIRKS) as QuirkId[];
+
+export function defaultQuirks(strict: boolean): QuirkSettings {
+  const isOn = ({ default: setting }: Quirk) => setting === "on" || (strict && setting === "strict");
+  return Object.fromEntries(QUIRK_IDS.map((id) => [id, isOn(QUIRKS[id])])) as QuirkSettings;
+}

@@ -1,0 +1,179 @@
+import { QUIRKS } from "./catalogue.js";
+
+export type Severity = "info" | "warning" | "error";
+
+export interface FindingKind {
+  /** The usual severity and fix. A report with better evidence gives its own. */
+  severity: Severity;
+  when: string;
+  fix: string;
+}
+
+export const FINDINGS = {
+  "auth-refused": {
+    severity: "warning",
+    when: "A caller was refused. It names the claim, the statement or the canonical request.",
+    fix: "Mend the credential or the policy that the finding names.",
+  },
+  "agent-error": {
+    severity: "error",
+    when: "The agent answered with an error or broke off. It gives the real status and body.",
+    fix: QUIRKS["mask-agent-errors"].fix,
+  },
+  "a2a-version-dropped": {
+    severity: "info",
+    when: "`A2A-Version` was dropped. It becomes an error once the agent refuses a call for that.",
+    fix: QUIRKS["drop-a2a-version"].fix,
+  },
+  "header-dropped": {
+    severity: "info",
+    when: "A request or response header was dropped, other than routine ones such as `User-Agent`.",
+    fix: QUIRKS["drop-request-headers"].fix,
+  },
+  "internal-host-rejected": {
+    severity: "error",
+    when: "The agent refused the platform's `Host` or `Origin`.",
+    fix: QUIRKS["internal-host"].fix,
+  },
+  "start-failed": {
+    severity: "error",
+    when: "The agent exited at start, or was not ready by the deadline.",
+    fix: "Mend the error in the agent's output.",
+  },
+  "wrong-port": {
+    severity: "error",
+    when: "The agent listens, but not on its protocol's port.",
+    fix: "Listen on the protocol's port, or set `protocol` to the one that the agent speaks.",
+  },
+  "loopback-bind": {
+    severity: "info",
+    when: "The agent binds a loopback address. In a container, where that cannot be reached, it is an error.",
+    fix: "Bind `0.0.0.0`.",
+  },
+  "ping-missing": {
+    severity: "error",
+    when: "`/ping` does not answer 200, or (a warning) its body has no valid status.",
+    fix: 'Answer `GET /ping` with 200 and `{"status":"Healthy"}`.',
+  },
+  "ping-slow": {
+    severity: "warning",
+    when: "`/ping` took longer than the 2 s between polls.",
+    fix: "Move blocking work off the thread that serves `/ping`.",
+  },
+  "ping-timestamp-moves": {
+    severity: "warning",
+    when: "`time_of_last_update` keeps moving while the status stays the same.",
+    fix: QUIRKS["ping-timestamp-resets-idle"].fix,
+  },
+  "busy-without-timestamp": {
+    severity: "warning",
+    when: "`/ping` says `HealthyBusy` with no `time_of_last_update`.",
+    fix: QUIRKS["busy-needs-timestamp"].fix,
+  },
+  "agent-crashed": {
+    severity: "error",
+    when: "A session's agent exited by itself.",
+    fix: "Mend the error in the agent's output. The next call with this id gets a fresh sandbox.",
+  },
+  "session-per-call": {
+    severity: "info",
+    when: "Several calls in a row each started a new session.",
+    fix: "Pass the same `runtimeSessionId` for every call of one conversation.",
+  },
+  "session-evicted": {
+    severity: "info",
+    when: "An idle session was stopped to stay within `maxSessions`. A warning if all were busy and a call was refused.",
+    fix: "Reuse session ids, or raise `maxSessions`.",
+  },
+  "session-restarted": {
+    severity: "info",
+    when: "A call used the id of a session that had ended, and got a fresh sandbox.",
+    fix: "Keep what must outlive a sandbox in `sessionStorage` or outside the agent.",
+  },
+  "session-shared-between-users": {
+    severity: "warning",
+    when: "Two callers used one session, and so share its memory and files.",
+    fix: "Derive session ids from the user on a server that you trust, or set `platformVersion: V2`.",
+  },
+  "call-while-starting": {
+    severity: "info",
+    when: "A call arrived while its session was starting.",
+    fix: QUIRKS["conflict-while-starting"].fix,
+  },
+  "call-retried": {
+    severity: "info",
+    when: "An AWS SDK sent a call again. A warning if the agent had already received it.",
+    fix: "Make the agent's work safe to repeat, or raise the client's read timeout and lower its attempts.",
+  },
+  "mcp-session-rejected": {
+    severity: "error",
+    when: "An MCP server refused the session id that it was given.",
+    fix: QUIRKS["mcp-platform-session-only"].fix,
+  },
+  "agent-card-url": {
+    severity: "warning",
+    when: "The agent card advertises a URL that bypasses the platform.",
+    fix: "Advertise the value of `AGENTCORE_RUNTIME_URL`.",
+  },
+  "agent-card-legacy-path": {
+    severity: "warning",
+    when: "The card was fetched as `agent.json`, a name that AWS does not document.",
+    fix: "Fetch `.well-known/agent-card.json`.",
+  },
+  "short-runtime-label": {
+    severity: "info",
+    when: "A runtime was called by its name, or by its id without `accountId`. AWS refuses both.",
+    fix: QUIRKS["id-needs-account"].fix,
+  },
+  "image-architecture": {
+    severity: "info",
+    when: "The image is not built for arm64.",
+    fix: QUIRKS["require-arm64"].fix,
+  },
+  "image-size": {
+    severity: "warning",
+    when: "The image is over 2 GB, or has over 53 layers and a `USER` that is not numeric.",
+    fix: "Use a smaller base image and a multi-stage build.",
+  },
+  "websocket-limit": {
+    severity: "warning",
+    when: "A WebSocket was closed at one of the platform's limits.",
+    fix: QUIRKS["websocket-limits"].fix,
+  },
+  "limit-exceeded": {
+    severity: "warning",
+    when: "A call passed the platform's limit on size or duration.",
+    fix: "Stream the answer, or work in the background and report `HealthyBusy`.",
+  },
+  "unsupported-operation": {
+    severity: "warning",
+    when: "A call asked for something that is not emulated, or is switched off.",
+    fix: "Send that call to AWS: give its client no endpoint override.",
+  },
+  "no-aws-credentials": {
+    severity: "error",
+    when: "The agent looked for AWS credentials and found none.",
+    fix: "Run `up --aws-credentials`, or set `awsCredentials: true`.",
+  },
+  "trust-policy-any-subject": {
+    severity: "warning",
+    when: "A trust policy pins a token's audience and not its subject.",
+    fix: "Add a condition on `<provider>:sub`.",
+  },
+} as const satisfies Record<string, FindingKind>;
+
+export type FindingId = keyof typeof FINDINGS;
+
+/** One occurrence of a finding. */
+export interface FindingReport {
+  id: FindingId;
+  runtime: string | null;
+  sessionId?: string | undefined;
+  message: string;
+  severity?: Severity;
+  fix?: string;
+  /** Reports with the same id, runtime and key collapse into a count. Defaults to the message. */
+  key?: string;
+}
+
+export type ReportFinding = (report: FindingReport) => void;

@@ -1,0 +1,167 @@
+// What the emulator reports. The control API, the library, `up --json` and the inspector all carry these shapes.
+// Times are Unix milliseconds; durations are milliseconds.
+import type { ProtocolName } from "./platform/contract.js";
+import type { FindingId, Severity } from "./quirks/finding-catalogue.js";
+
+export interface Info {
+  event: "ready";
+  url: string;
+  region: string;
+  accountId: string;
+  runtimes: RuntimeInfo[];
+}
+
+export interface RuntimeInfo {
+  name: string;
+  id: string;
+  arn: string;
+  protocol: ProtocolName;
+  auth: "sigv4" | "jwt" | "none";
+  driver: "process" | "container" | "attach";
+  /** Where to POST. */
+  url: string;
+  version: string;
+  endpoints: string[];
+  /** Why it cannot start, if it cannot. */
+  error?: string;
+}
+
+export type SessionState = "starting" | "active" | "idle";
+
+/** Why a session ended. `stopped` is `StopRuntimeSession`; `shutdown` covers a reset too. */
+export type EndReason =
+  "idle-timeout" | "max-lifetime" | "stopped" | "evicted" | "crashed" | "start-failed" | "redeployed" | "shutdown";
+
+/** A session's times are on the emulator's clock, which tests can advance. */
+export interface SessionInfo {
+  runtime: string;
+  id: string;
+  qualifier: string;
+  state: SessionState;
+  version: string;
+  /** The process id or container name. */
+  sandbox: string | null;
+  calls: number;
+  ageMs: number;
+  /** Until the nearer of the idle timeout and the maximum lifetime. */
+  expiresInMs: number;
+  /** The latest changes of state, each with the session's age at that moment. */
+  timeline: { state: SessionState; atMs: number }[];
+}
+
+export interface RequestSummary {
+  /** The `x-amzn-requestid` that the caller got. */
+  id: string;
+  time: number;
+  /** Such as `InvokeAgentRuntime`. */
+  operation: string;
+  runtime: string | null;
+  sessionId: string | null;
+  /** An ARN or a token's subject. */
+  caller: string | null;
+  /** Null while the call is waiting, and if the caller left before any answer. */
+  status: number | null;
+  /** Set on every refusal, also those that a protocol sends on HTTP 200. */
+  errorType: string | null;
+  /** `cold` started a sandbox, `pooled` took one from the warm pool, `warm` found its session running. */
+  start: "cold" | "pooled" | "warm" | null;
+  /** Null while the call is in flight. */
+  durationMs: number | null;
+  /** Request headers that did not reach the agent, routine ones left out. Lower case. */
+  droppedHeaders: string[];
+}
+
+export interface RequestRecord extends RequestSummary {
+  /** The AWS SDKs' attempt number; 1 for other clients. */
+  attempt: number;
+  auth: { type: "sigv4" | "jwt" | "none"; allowed: boolean; reason: string } | null;
+  /** What the wire does not say about a refusal. */
+  explanation: { message: string; fix: string } | null;
+  fault: FaultKind | null;
+  callerSent: RequestMessage;
+  agentReceived: RequestMessage | null;
+  agentAnswered: ResponseMessage | null;
+  callerGot: ResponseMessage | null;
+  /** Each is measured from `time`. Only the first chunks are listed. */
+  timings: { sessionReadyMs: number | null; firstByteMs: number | null; chunks: { atMs: number; bytes: number }[] };
+}
+
+export interface Message {
+  /** Lower-case names; secrets are masked. */
+  headers: Record<string, string>;
+  /** The start of the body, as UTF-8. */
+  body: string;
+  bodyBytes: number;
+  truncated: boolean;
+}
+
+export interface RequestMessage extends Message {
+  method: string;
+  path: string;
+}
+
+export interface ResponseMessage extends Message {
+  status: number;
+}
+
+export interface LogLine {
+  time: number;
+  runtime: string;
+  /** Null for a sandbox that waits in the warm pool. */
+  sessionId: string | null;
+  stream: "stdout" | "stderr";
+  line: string;
+}
+
+export interface Finding {
+  id: FindingId;
+  severity: Severity;
+  runtime: string | null;
+  /** The latest session that it happened in. */
+  sessionId?: string;
+  message: string;
+  fix: string;
+  count: number;
+}
+
+export const FAULT_KINDS = [
+  "throttle",
+  "quota",
+  "conflict",
+  "internal",
+  "runtime-error",
+  "latency",
+  "cold-start",
+  "cut-stream",
+  "crash",
+] as const;
+export type FaultKind = (typeof FAULT_KINDS)[number];
+
+export type FaultSpec = {
+  runtime: string;
+  /** Only calls to this session. */
+  sessionId?: string;
+  /** Default 1. */
+  times?: number;
+} & (
+  | { kind: "throttle" | "quota" | "conflict" | "internal" | "runtime-error" | "crash" }
+  | { kind: "latency" | "cold-start"; ms: number }
+  | { kind: "cut-stream"; afterChunks: number }
+);
+
+export type Fault = FaultSpec & { id: string; times: number; remaining: number };
+
+export type EmulatorEvent =
+  /** Sent first, and again whenever a redeploy or a reload changes the runtimes. */
+  | Info
+  /** A request has ended. */
+  | ({ event: "request" } & RequestSummary)
+  /** A session has started, become ready or ended. */
+  | { event: "session"; runtime: string; id: string; change: "starting" | "ready" | "ended"; reason?: EndReason }
+  | ({ event: "log" } & LogLine)
+  /** Sent for each occurrence; `count` is 1 the first time. */
+  | ({ event: "finding" } & Finding)
+  /** A line of an image build or pull. */
+  | { event: "build"; runtime: string; line: string }
+  | { event: "notice"; message: string }
+  | { event: "reset" };
