@@ -1,0 +1,66 @@
+export interface Problem {
+  path: (string | number)[];
+  message: string;
+}
+
+/** A value in a policy document. It knows where it stands, so that every problem can be reported with its place. */
+export class Element {
+  constructor(
+    readonly value: unknown,
+    private readonly problems: Problem[],
+    private readonly path: Problem["path"] = [],
+  ) {}
+
+  /** YAML gives null for a key with nothing after it. */
+  get present(): boolean {
+    return this.value !== undefined && this.value !== null;
+  }
+
+  get text(): string {
+    return String(this.value);
+  }
+
+  refuse(message: string): [] {
+    this.problems.push({ path: this.path, message });
+    return [];
+  }
+
+  child(key: string | number): Element {
+    return new Element(Object(this.value)[key], this.problems, [...this.path, key]);
+  }
+
+  /** IAM takes one value wherever it takes a list. */
+  items(): Element[] {
+    return Array.isArray(this.value) ? this.value.map((_, index) => this.child(index)) : [this];
+  }
+
+  /** At least one string. A number or a boolean counts as its text, as it does in IAM. */
+  texts(): Element[] {
+    const items = this.items();
+    if (items.length === 0) return this.refuse("must not be an empty list");
+    return items.flatMap((item) =>
+      ["string", "number", "boolean"].includes(typeof item.value)
+        ? [item]
+        : item.refuse("must be a string or a list of strings"),
+    );
+  }
+
+  entries(): [string, Element][] {
+    if (!isRecord(this.value)) return this.refuse("must be an object");
+    return Object.keys(this.value).map((key) => [key, this.child(key)]);
+  }
+
+  /** Refuses every other key. False if this is no object at all. */
+  expectKeys(known: readonly string[]): boolean {
+    for (const [key, element] of this.entries()) {
+      if (known.includes(key)) continue;
+      const meant = known.find((name) => [name, `${name}s`].some((form) => form.toLowerCase() === key.toLowerCase()));
+      element.refuse(`unknown key "${key}"; ${meant ? `did you mean "${meant}"?` : `use ${known.join(", ")}`}`);
+    }
+    return isRecord(this.value);
+  }
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

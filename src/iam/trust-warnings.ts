@@ -1,0 +1,19 @@
+import type { Condition } from "./conditions.js";
+import type { Policy } from "./policy.js";
+
+/** A condition that admits only some values, unlike `StringNotEquals`, `Null` or `StringLike "*"`. */
+function pins({ negated, operator, values }: Condition): boolean {
+  return !negated && operator !== "Null" && !values.some((value) => /^\*+$/.test(value));
+}
+
+/** Anyone can ask a public provider for a token with any audience, so the audience alone keeps nobody out. */
+export function trustWarning(policy: Policy): string | undefined {
+  for (const { effect, label, conditions } of policy.statements) {
+    const pinned = conditions.filter(pins).map(({ key }) => key);
+    const audience = pinned.find((key) => /:o?aud$/i.test(key));
+    if (effect === "Allow" && audience && !pinned.some((key) => /:(sub|email)$/i.test(key))) {
+      return `The Allow in ${label} pins ${audience} and not the subject, so anyone who can get a token for that audience can assume the role.`;
+    }
+  }
+  return undefined;
+}
