@@ -1,0 +1,109 @@
+import type { CustomClaim, JwtAuthorizer } from "../../config/types.js";
+import { shown, unauthorized, WIRE } from "./refusals.js";
+
+export type Claims = Record<string, unknown>;
+
+const EXPIRY_MARGIN_SECONDS = 60;
+const NOT_BEFORE_LEEWAY_SECONDS = 60;
+/** Where other providers put the client's id. The platform reads none of them. */
+const CLIENT_LOOKALIKES = ["azp", "cid", "appid"];
+
+export function checkLifetime({ exp, nbf = 0 }: Claims, withMargin: boolean): void {
+  const now = Date.now() / 1000;
+  if (typeof exp !== "number") {
+    throw unauthorized(WIRE.noKey, {
+      message: `The token's \`exp\` is ${shown(exp)}, where a time in Unix seconds is needed.`,
+      fix: "Have the issuer give its tokens an expiry.",
+    });
+  }
+  if (exp <= now) {
+    throw unauthorized(WIRE.expired, {
+      message: `The token's \`exp\` passed ${Math.floor(now - exp)} s ago.`,
+      fix: "Get a new token.",
+      key: "token expired",
+    });
+  }
+  if (withMargin && exp - now < EXPIRY_MARGIN_SECONDS) {
+    throw unauthorized(WIRE.expired, {
+      message: `The token's \`exp\` is ${Math.floor(exp - now)} s away, and the platform wants ${EXPIRY_MARGIN_SECONDS} s or more.`,
+      fix: "Refresh tokens more than a minute before they expire (quirk `token-expiry-margin`).",
+      key: "token about to expire",
+    });
+  }
+  if (typeof nbf !== "number" || nbf > now + NOT_BEFORE_LEEWAY_SECONDS) {
+    throw unauthorized(WIRE.noKey, {
+      message: `The token is not valid yet: its \`nbf\` is ${shown(nbf)}, and the time is ${Math.floor(now)}.`,
+      fix: "Check the issuer's clock and this machine's.",
+      key: "token not yet valid",
+    });
+  }
+}
+
+/** Every rule that the authorizer sets must pass. Within one rule, any listed value will do. */
+export function checkRules(claims: Claims, authorizer: JwtAuthorizer): void {
+  const { allowedAudience, allowedClients, allowedScopes, customClaims = [] } = authorizer;
+  if (allowedAudience && !overlaps(allowedAudience, [claims.aud].flat())) throw wrongAudience(claims, allowedAudience);
+  if (allowedClients && !overlaps(allowedClients, [claims.client_id])) throw wrongClient(claims, allowedClients);
+  if (allowedScopes && !overlaps(allowedScopes, scopesOf(claims))) {
+    throw unauthorized(WIRE.denied, {
+      message: `The token's scopes (\`scope\` or \`scp\`) are ${shown(scopesOf(claims))}, and \`allowedScopes\` is ${shown(allowedScopes)}.`,
+      fix: "Ask the issuer for one of the allowed scopes, or add the token's to `allowedScopes`.",
+    });
+  }
+  const failed = customClaims.find((rule) => !satisfies(claims[rule.inboundTokenClaimName], rule));
+  if (failed) throw wrongCustomClaim(claims, failed);
+}
+
+/** The strings that a custom claim is matched against. */
+export function matchValues({ authorizingClaimMatchValue: { claimMatchValue } }: CustomClaim): string[] {
+  return claimMatchValue.matchValueStringList ?? [claimMatchValue.matchValueString ?? []].flat();
+}
+
+export function overlaps(allowed: string[], held: unknown[]): boolean {
+  return allowed.some((value) => held.includes(value));
+}
+
+function scopesOf({ scope, scp }: Claims): unknown[] {
+  return [scope, scp].flatMap((claim) => (typeof claim === "string" ? claim.split(" ") : (claim ?? [])));
+}
+
+function satisfies(value: unknown, rule: CustomClaim): boolean {
+  if (Array.isArray(value) !== (rule.inboundTokenClaimValueType === "STRING_ARRAY")) return false;
+  const held = Array.isArray(value) ? value : [value];
+  const wanted = matchValues(rule);
+  const operator = rule.authorizingClaimMatchValue.claimMatchOperator;
+  if (!overlaps(wanted, held)) return false;
+  if (operator === "CONTAINS_ANY") return true;
+  return wanted.every((one) => held.includes(one)) && (operator === "CONTAINS" || held.length === wanted.length);
+}
+
+function wrongAudience({ aud, token_use: use }: Claims, allowed: string[]) {
+  return unauthorized(WIRE.mismatch("aud"), {
+    message: `The token's \`aud\` is ${shown(aud)}, and \`allowedAudience\` is ${shown(allowed)}.`,
+    fix:
+      aud === undefined && use === "access"
+        ? "A Cognito access token has no `aud`: set `allowedClients` instead of `allowedAudience`."
+        : "Ask the issuer for one of the allowed audiences, or add the token's to `allowedAudience`.",
+  });
+}
+
+function wrongClient(claims: Claims, allowed: string[]) {
+  const lookalike = CLIENT_LOOKALIKES.find((name) => overlaps(allowed, [claims[name]]));
+  let fix = "Get the token as one of the allowed clients, or add its client to `allowedClients`.";
+  if (claims.token_use === "id") fix = "A Cognito ID token has no `client_id`: send the access token.";
+  if (lookalike)
+    fix = `\`allowedClients\` reads only \`client_id\`: match \`${lookalike}\` with \`customClaims\` instead.`;
+  return unauthorized(WIRE.mismatch("client_id"), {
+    message: `The token's \`client_id\` is ${shown(claims.client_id)}, and \`allowedClients\` is ${shown(allowed)}.`,
+    fix,
+  });
+}
+
+function wrongCustomClaim(claims: Claims, rule: CustomClaim) {
+  const { inboundTokenClaimName: name, inboundTokenClaimValueType: type, authorizingClaimMatchValue: match } = rule;
+  const wanted = match.claimMatchValue.matchValueStringList ?? match.claimMatchValue.matchValueString;
+  return unauthorized(WIRE.denied, {
+    message: `The token's \`${name}\` is ${shown(claims[name])}, and \`customClaims\` wants a ${type} that ${match.claimMatchOperator} ${shown(wanted)}.`,
+    fix: `Have the issuer put a matching \`${name}\` in the token, or change the rule.`,
+  });
+}
