@@ -1,0 +1,56 @@
+// How records read in a terminal.
+import type { Finding, LogLine, RequestSummary } from "../records.js";
+import { type Colour, printable, printableLines, type Style } from "./terminal.js";
+
+const SEVERITY_COLOURS: Record<Finding["severity"], Colour> = { info: "cyan", warning: "yellow", error: "red" };
+
+/** Ids are long, and those that people make up differ at either end. */
+export function shortSession(id: string | null): string {
+  if (id === null) return "-";
+  return printable(id.length > 11 ? `${id.slice(0, 6)}…${id.slice(-4)}` : id);
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  const minutes = Math.round(ms / 60_000);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+function clockTime(time: number): string {
+  const date = new Date(time);
+  const twoDigits = (part: number) => String(part).padStart(2, "0");
+  return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}:${twoDigits(date.getSeconds())}`;
+}
+
+/** The columns that requests, sessions and log lines share. */
+export function linePrefix(time: number, runtime: string | null, sessionId: string | null, nameWidth: number): string {
+  return `${clockTime(time)} ${printable(runtime ?? "-").padEnd(nameWidth)} ${shortSession(sessionId).padEnd(11)}`;
+}
+
+export function requestLine(request: RequestSummary, style: Style, nameWidth: number): string {
+  const { status, errorType, start, operation } = request;
+  const failed = status === null || status >= 400 || errorType !== null;
+  let line = `${linePrefix(request.time, request.runtime, request.sessionId, nameWidth)} `;
+  line += `${style(failed ? "red" : "green", String(status ?? "---"))} ${duration(request.durationMs ?? 0).padStart(7)}`;
+  if (start) line += ` ${style(start === "cold" ? "cyan" : "dim", start)}`;
+  if (operation !== "InvokeAgentRuntime") line += ` ${printable(operation)}`;
+  if (errorType) line += ` ${style("red", printable(errorType))}`;
+  return status === null ? `${line} (the caller left)` : line;
+}
+
+export function logLine({ time, runtime, sessionId, line }: LogLine, style: Style, nameWidth = 0): string {
+  return `${style("dim", `${linePrefix(time, runtime, sessionId, nameWidth)} |`)} ${printable(line)}`;
+}
+
+/** Every line is indented, so that quoted agent output cannot pose as a line of ours. */
+export function explanationText({ message, fix }: { message: string; fix: string }, style: Style): string {
+  return `${printableLines(message)}\n${style("bold", "fix:")} ${printableLines(fix)}`.replace(/^/gm, "  ");
+}
+
+export function findingText(finding: Finding, style: Style): string {
+  const { id, severity, runtime, count } = finding;
+  const where = runtime === null ? "" : ` in ${printable(runtime)}`;
+  const repeats = count > 1 ? ` (${count} times)` : "";
+  return `${style(SEVERITY_COLOURS[severity], `${severity} ${id}`)}${where}${repeats}\n${explanationText(finding, style)}`;
+}

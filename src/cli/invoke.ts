@@ -1,0 +1,93 @@
+import type { IncomingMessage } from "node:http";
+import { pipeline } from "node:stream/promises";
+import type { ClientConfig } from "../api.js";
+import { signHeaders } from "../auth/sigv4/sign.js";
+import { EmulatorError, messageOf } from "../errors.js";
+import { MCP_SESSION_HEADER, SESSION_HEADER } from "../platform/contract.js";
+import { invocationUrl } from "../platform/names.js";
+import type { RequestRecord, RuntimeInfo } from "../records.js";
+import { type ClientFlags, ControlClient, findRuntime } from "./control-client.js";
+import { explanationText } from "./format.js";
+import { asJsonText, readPayload } from "./payload.js";
+import { starterCall } from "./starter-call.js";
+import { printable, printableLines, styleFor } from "./terminal.js";
+
+interface InvokeFlags extends ClientFlags {
+  session?: string;
+  as?: string;
+  qualifier?: string;
+  header?: Record<string, string>;
+}
+
+interface Call {
+  method: "POST";
+  url: string;
+  headers: Record<string, string>;
+  body: string | Uint8Array;
+}
+
+/** Resolves to the exit code. */
+export async function invoke(label: string, argument: string | undefined, flags: InvokeFlags): Promise<number> {
+  const client = new ControlClient(flags.url);
+  const runtime = findRuntime(await client.info(), label);
+  const starter = starterCall(runtime.protocol);
+  const sessionHeader = runtime.protocol === "MCP" ? MCP_SESSION_HEADER : SESSION_HEADER;
+  const headers = { ...starter.headers, ...flags.header };
+  if (flags.session !== undefined) headers[sessionHeader] = flags.session;
+  const payload = (await readPayload(argument)) ?? Buffer.from(starter.payload);
+  const query = flags.qualifier === undefined ? "" : `?qualifier=${encodeURIComponent(flags.qualifier)}`;
+  const call: Call = {
+    method: "POST",
+    url: invocationUrl(client.url, runtime.arn) + query,
+    headers,
+    body: headers["content-type"] === "application/json" ? asJsonText(payload) : payload,
+  };
+
+  const authorized = await authorizedHeaders(client, runtime, call, flags.as);
+  const response = await client.send(call.url, { method: call.method, headers: authorized }, call.body);
+  await printBody(response);
+
+  const style = styleFor(process.stderr);
+  const session = response.headers[sessionHeader];
+  if (session && !headers[sessionHeader]) console.error(style("dim", `session ${printable(String(session))}`));
+  const record = await client
+    .get<RequestRecord>(`requests/${response.headers["x-amzn-requestid"]}`)
+    .catch(() => undefined);
+  // MCP and AG-UI send some refusals on HTTP 200, and a stream ends cleanly when its agent dies.
+  const errorType = response.headers["x-amzn-errortype"] ?? record?.errorType;
+  if (!errorType && !record?.explanation && (response.statusCode ?? 500) < 300) return 0;
+  console.error(
+    `${style("red", "error:")} ${printable(String(errorType ?? "The call failed"))} (HTTP ${response.statusCode})`,
+  );
+  if (record?.explanation) console.error(explanationText(record.explanation, style));
+  return 1;
+}
+
+async function authorizedHeaders(client: ControlClient, runtime: RuntimeInfo, call: Call, principal?: string) {
+  if (runtime.auth === "none" || call.headers.authorization) return call.headers;
+  if (runtime.auth === "jwt") {
+    const claims = { sub: principal };
+    const { token } = await client.post<{ token: string }>("tokens", { runtime: runtime.name, claims });
+    return { ...call.headers, authorization: `Bearer ${token}` };
+  }
+  const { credentials, region } = await client.post<ClientConfig>("credentials", { principal });
+  return signHeaders(call, { credentials, region });
+}
+
+/** A pipe gets the bytes as they came. A terminal gets them as text, ending in a new line. */
+async function printBody(response: IncomingMessage): Promise<void> {
+  async function* asText() {
+    let last = "\n";
+    for await (const chunk of response.setEncoding("utf8")) {
+      last = printableLines(chunk);
+      yield last;
+    }
+    if (!last.endsWith("\n")) yield "\n";
+  }
+  try {
+    await pipeline(process.stdout.isTTY ? asText() : response, process.stdout, { end: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EPIPE") return;
+    throw new EmulatorError("not-found", `The answer broke off: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,137 @@
+// The commands and their flags. Each command's code is loaded only when it runs.
+import { readFileSync } from "node:fs";
+import { Command, Option } from "commander";
+import { assetPath } from "../assets.js";
+import {
+  collectClaim,
+  collectHeader,
+  collectQuirk,
+  collectVariable,
+  parseHeaderValue,
+  parseInteger,
+  parsePort,
+} from "./flag-values.js";
+import { DEFAULT_PORT, DEFAULT_URL } from "./hints.js";
+
+export function program(): Command {
+  const { version } = JSON.parse(readFileSync(assetPath("../package.json"), "utf8"));
+  const cli = new Command("agentcore-emu")
+    .description("The Amazon Bedrock AgentCore Runtime data plane on your machine.")
+    .version(version)
+    .enablePositionalOptions()
+    .showHelpAfterError("Add --help for usage.")
+    .exitOverride();
+  addProjectCommands(cli);
+  addClientCommands(cli);
+  cli
+    .command("quirks")
+    .description("list the platform's quirks and the findings, or explain one")
+    .argument("[id]", "a quirk or a finding")
+    .option("--json", "print JSON")
+    .action(async (id, flags) => (await import("./quirks.js")).quirks(id, flags));
+  return cli;
+}
+
+function addProjectCommands(cli: Command): void {
+  cli
+    .command("up")
+    .description("serve the project's runtimes, or the demo")
+    .usage("[options] [-- command...]")
+    .argument("[command...]", "serve this command as the runtime `agent`, with no config file")
+    .option("-c, --config <file>", "agentcore-emu.yaml or an AWS project file (default: look upward for one)")
+    .addOption(new Option("--image <image>", "serve this image as the runtime `agent`").conflicts("config"))
+    .option("--protocol <protocol>", "of the image or command: HTTP (default), MCP, A2A or AGUI")
+    .option("--port <port>", "0 picks a free one", parsePort, DEFAULT_PORT)
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .addOption(new Option("--auth <mode>", "use this on every runtime").choices(["sigv4", "jwt", "none"]))
+    .option("--env <name=value>", "give every agent a variable; a name alone passes yours on", collectVariable)
+    .option("--aws-credentials", "give agents your AWS credentials, as calls to Bedrock need")
+    .option("--real-issuers", "trust an imported project's own token issuer, not the built-in one")
+    .option("--strict", "also refuse what AWS refuses and the emulator lets pass")
+    .option("--quirk <id=on|off>", "switch a quirk", collectQuirk)
+    .option("--watch", "redeploy when the source changes, and reload the config")
+    .option("--keep-sessions", "with --watch, leave live sessions on the old version, as AWS does")
+    .option("--json", "print one JSON event a line, starting with `ready`")
+    .option("--until-stdin-closes", "stop when stdin closes, so that the emulator never outlives its parent")
+    .action(async (command, flags) => (await import("./up.js")).up(command, flags));
+
+  cli
+    .command("init")
+    .description("write a commented agentcore-emu.yaml for this folder")
+    .option("--pytest", "write a conftest.py with the `emu` fixture")
+    .option("--force", "replace the file if it exists")
+    .option("--json", "print JSON")
+    .action(async (flags) => (await import("./init.js")).init({ ...flags, cwd: process.cwd() }));
+
+  cli
+    .command("check")
+    .description("start each runtime and check it against the platform's contract")
+    .argument("[runtime]", "only this one")
+    .option("-c, --config <file>", "agentcore-emu.yaml or an AWS project file (default: look upward for one)")
+    .option("--payload <payload>", "also invoke the agent with this, which runs its real work")
+    .option("--strict", "switch on the strict quirks")
+    .option("--fail-on-warning", "exit 1 on a warning too")
+    .option("--junit <file>", "write a JUnit report")
+    .option("--json", "print JSON")
+    .action(async (runtime, flags) => {
+      process.exitCode = await (await import("./check.js")).check(runtime, flags);
+    });
+}
+
+/** The commands that talk to a running emulator. */
+function addClientCommands(cli: Command): void {
+  const command = (name: string, description: string) =>
+    cli
+      .command(name)
+      .description(description)
+      .addOption(new Option("--url <url>", "the running emulator").env("AGENTCORE_EMU_URL").default(DEFAULT_URL));
+  const withKeys = (name: string, description: string) =>
+    command(name, description)
+      .option("--as <principal>", "use the keys of this principal or role (default: developer)")
+      .addOption(new Option("--keep-credentials", "leave the AWS keys and profile alone").conflicts("as"));
+
+  command("invoke", "call a runtime, signed or with a token, and stream its answer")
+    .argument("<runtime>", "its name, id or ARN")
+    .argument("[payload]", "text, @FILE, or - for stdin (default: what is piped in, or a starter for the protocol)")
+    .option("--session <id>", "call this session (default: a new one)", parseHeaderValue)
+    .option("--as <principal>", "sign as this principal or role; on a JWT runtime, the token's subject")
+    .option("--qualifier <endpoint>", "call this endpoint, not DEFAULT")
+    .option("-H, --header <name: value>", "add or replace a request header", collectHeader)
+    .action(async (runtime, payload, flags) => {
+      process.exitCode = await (await import("./invoke.js")).invoke(runtime, payload, flags);
+    });
+
+  command("token", "print a token that the runtime accepts, unless the flags spoil it")
+    .argument("[runtime]", "its name, id or ARN")
+    .option("--provider <name>", "in place of a runtime: stand in for this OIDC provider, for STS")
+    .option("--claim <name=value>", "set a claim; name=null leaves it out", collectClaim)
+    .option("--expires-in <seconds>", "0 or less gives an expired token (default: 3600)", parseInteger)
+    .option("--json", "print JSON")
+    .action(async (runtime, flags) => (await import("./token.js")).token(runtime, flags));
+
+  withKeys("env", "print the variables that point AWS clients at the emulator")
+    .addOption(new Option("--shell <shell>", "the syntax to print").choices(["sh", "fish", "powershell"]).default("sh"))
+    .addOption(new Option("--json", "print JSON").conflicts("shell"))
+    .action(async (flags) => (await import("./env.js")).env(flags));
+
+  withKeys("exec", "run a command with those variables")
+    .usage("[options] -- command...")
+    .argument("<command...>", "the program and its arguments")
+    .option("--intercept", "also catch calls to AWS's own AgentCore host names, through a local proxy")
+    .passThroughOptions()
+    .action(async (words, flags) => {
+      process.exitCode = await (await import("./exec.js")).exec(words, flags);
+    });
+
+  command("sessions", "list the live sessions")
+    .argument("[runtime]", "only this runtime's")
+    .option("--json", "print JSON")
+    .action(async (runtime, flags) => (await import("./sessions.js")).sessions(runtime, flags));
+
+  command("logs", "print the agents' output")
+    .argument("[runtime]", "only this runtime's")
+    .option("--session <id>", "only this session's")
+    .option("-f, --follow", "keep printing until the emulator stops")
+    .option("--json", "print one JSON object a line")
+    .action(async (runtime, flags) => (await import("./logs.js")).logs(runtime, flags));
+}

@@ -1,0 +1,56 @@
+// Which files make up a runtime.
+import { basename, isAbsolute, relative, resolve, sep } from "node:path";
+import type { RuntimeConfig } from "../../config/types.js";
+import type { RuntimeInfo } from "../../records.js";
+
+const SKIPPED_FOLDER = /^(\..+|node_modules|__pycache__|venv|site-packages|cdk\.out)$/;
+const CODE = /\.(py|[cm]?[jt]s|[jt]sx|go|rs|java|kt|cs|rb|php|sh|toml)$/;
+const MANIFEST = /^(package(-lock)?\.json|tsconfig\.json|requirements.*\.txt|uv\.lock|go\.mod|\.env(\..+)?)$/;
+const SCRATCH = /\.(log(\.\d+)?|out|jsonl|pid|pyc|tmp|sw[a-p]|(db|sqlite3?)(-\w+)?)$|~$|^(\.#|\.DS_Store$)/;
+
+export interface Sources {
+  /** Files and folders to watch. */
+  roots: string[];
+  /** True where a folder may hold sources. */
+  enters(folder: string): boolean;
+  includes(file: string): boolean;
+}
+
+/** Exactly these files, by absolute path. */
+export function namedFiles(files: string[]): Sources {
+  return {
+    roots: files,
+    enters: (folder) => files.some((file) => file.startsWith(folder + sep)),
+    includes: (file) => files.includes(file),
+  };
+}
+
+function tree(root: string, isSource: (name: string) => boolean, extraFiles: string[]): Sources {
+  const extra = namedFiles(extraFiles);
+  const enters = (folder: string) => {
+    const path = relative(root, folder);
+    return !isAbsolute(path) && !path.split(sep).some((part) => SKIPPED_FOLDER.test(part));
+  };
+  return {
+    roots: [root, ...extraFiles],
+    enters: (folder) => enters(folder) || extra.enters(folder),
+    includes: (file) => extra.includes(file) || (enters(resolve(file, "..")) && isSource(basename(file))),
+  };
+}
+
+/**
+ * A process shares its folder with whatever it writes, so only code counts there. A container cannot write to its
+ * build context, so nearly everything in it does.
+ */
+export function sourcesOf({ source, fallbackSource }: RuntimeConfig, driver: RuntimeInfo["driver"]): Sources {
+  const running = driver === "process" ? (fallbackSource ?? source) : source;
+  if (running.type === "build") {
+    return tree(running.context, (name) => !SCRATCH.test(name), [resolve(running.context, running.dockerfile)]);
+  }
+  if (running.type !== "command") return namedFiles([]);
+  const { cwd, command } = running;
+  // A script outside the folder, or a compiled agent inside it.
+  const named = command.filter((word, index) => (index === 0 ? /^\.\.?[\\/]/.test(word) : CODE.test(word)));
+  const files = named.map((word) => resolve(cwd, word));
+  return tree(cwd, (name) => !SCRATCH.test(name) && (CODE.test(name) || MANIFEST.test(name)), files);
+}
