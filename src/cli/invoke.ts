@@ -1,15 +1,15 @@
+import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream/promises";
 import type { ClientConfig } from "../api.js";
 import { signHeaders } from "../auth/sigv4/sign.js";
 import { EmulatorError, messageOf } from "../errors.js";
-import { MCP_SESSION_HEADER, SESSION_HEADER } from "../platform/contract.js";
 import { invocationUrl } from "../platform/names.js";
+import { sessionHeaderOf, starterCalls } from "../platform/starter-calls.js";
 import type { RequestRecord, RuntimeInfo } from "../records.js";
 import { type ClientFlags, ControlClient, findRuntime } from "./control-client.js";
 import { explanationText } from "./format.js";
 import { asJsonText, readPayload } from "./payload.js";
-import { starterCall } from "./starter-call.js";
 import { printable, printableLines, styleFor } from "./terminal.js";
 
 interface InvokeFlags extends ClientFlags {
@@ -30,11 +30,14 @@ interface Call {
 export async function invoke(label: string, argument: string | undefined, flags: InvokeFlags): Promise<number> {
   const client = new ControlClient(flags.url);
   const runtime = findRuntime(await client.info(), label);
-  const starter = starterCall(runtime.protocol);
-  const sessionHeader = runtime.protocol === "MCP" ? MCP_SESSION_HEADER : SESSION_HEADER;
-  const headers = { ...starter.headers, ...flags.header };
+  const [starter] = starterCalls(runtime.protocol, randomUUID());
+  const given = await readPayload(argument);
+  const payload = given ?? Buffer.from(JSON.stringify(starter.payload));
+  const sessionHeader = sessionHeaderOf(runtime.protocol);
+  // The version belongs to the starter's payload. The user's own may be of another.
+  const { "a2a-version": _, ...unversioned } = starter.headers;
+  const headers = { ...(given ? unversioned : starter.headers), ...flags.header };
   if (flags.session !== undefined) headers[sessionHeader] = flags.session;
-  const payload = (await readPayload(argument)) ?? Buffer.from(starter.payload);
   const query = flags.qualifier === undefined ? "" : `?qualifier=${encodeURIComponent(flags.qualifier)}`;
   const call: Call = {
     method: "POST",

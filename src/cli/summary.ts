@@ -2,9 +2,9 @@
 import type { Config, RuntimeConfig } from "../config/types.js";
 import { SIGNING_NAME } from "../platform/contract.js";
 import { isLoopback } from "../platform/names.js";
+import { curlCommand, curlUrl, starterCalls } from "../platform/starter-calls.js";
 import type { Info } from "../records.js";
-import { ownCommand, shellWord } from "./hints.js";
-import { starterCall } from "./starter-call.js";
+import { ownCommand } from "./hints.js";
 import { printable, printableLines, type Style, table } from "./terminal.js";
 
 export function summary(info: Info, config: Config, host: string, style: Style): string[] {
@@ -27,34 +27,31 @@ export function summary(info: Info, config: Config, host: string, style: Style):
   lines.push(`Inspector: ${style("cyan", `${info.url}/_emu/`)}`, "");
   if (example) {
     lines.push(`Call it with \`${ownCommand(`invoke ${example.name}`, info.url)}\`, or:`, "");
-    lines.push(...curlCall(example, config, info.url, host).map((line) => `  ${line}`), "");
+    lines.push(curlCall(example, config, info.url, host).replace(/^/gm, "  "), "");
   }
   return lines;
 }
 
-function curlCall(runtime: RuntimeConfig, config: Config, url: string, host: string): string[] {
-  // curl 7.88 signs a path that holds an ARN wrongly.
-  const target = runtime.quirks["id-needs-account"]
-    ? `${runtime.id}/invocations?accountId=${config.accountId}`
-    : `${runtime.name}/invocations`;
-  const { headers, payload } = starterCall(runtime.protocol);
-  const developer = config.principals.find(({ name }) => name === "developer");
-  const hasSecretKeys = runtime.auth.type === "sigv4" && !(developer?.defaultKeys && isLoopback(host));
-  const keys = hasSecretKeys
-    ? `"$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY"${developer?.sessionToken ? ' -H "x-amz-security-token: $AWS_SESSION_TOKEN"' : ""}`
-    : `${developer?.accessKeyId}:${developer?.secretAccessKey}`;
-  const hasRealIssuer = runtime.auth.type === "jwt" && runtime.auth.discoveryUrl !== undefined;
-  const token = hasRealIssuer ? "$TOKEN" : `$(${ownCommand(`token ${runtime.name}`, url)})`;
-  const authorization = {
-    sigv4: [`  --aws-sigv4 aws:amz:${config.region}:${SIGNING_NAME} --user ${keys} \\`],
-    jwt: [`  -H "authorization: Bearer ${token}" \\`],
-    none: [],
-  }[runtime.auth.type];
-  const headerFlags = Object.entries(headers).map(([name, value]) => `-H ${shellWord(`${name}: ${value}`)}`);
-  return [
-    ...(hasSecretKeys ? [`eval "$(${ownCommand("env", url)})"`] : []),
-    `curl ${shellWord(`${url}/runtimes/${target}`)} \\`,
-    ...authorization,
-    `  ${headerFlags.join(" ")} -d ${shellWord(payload)}`,
-  ];
+/** Secrets are fetched by the shell when the call is pasted, so that they stay out of the log. */
+function curlCall(runtime: RuntimeConfig, config: Config, origin: string, host: string): string {
+  const [{ headers, payload }] = starterCalls(runtime.protocol, "1");
+  const url = runtime.quirks["id-needs-account"]
+    ? curlUrl(origin, runtime.id, config)
+    : `${origin}/runtimes/${runtime.name}/invocations`;
+  const call = { url, headers, body: JSON.stringify(payload) };
+  const withFlags = (...flags: string[]) => [curlCommand(call), ...flags].join(" \\\n  ");
+
+  if (runtime.auth.type === "none") return curlCommand(call);
+  if (runtime.auth.type === "jwt") {
+    const token = runtime.auth.discoveryUrl ? "$TOKEN" : `$(${ownCommand(`token ${runtime.name}`, origin)})`;
+    return withFlags(`-H "authorization: Bearer ${token}"`);
+  }
+  const { region, principals } = config;
+  const developer = principals.find(({ name }) => name === "developer");
+  if (developer?.defaultKeys && isLoopback(host)) return curlCommand({ ...call, sigv4: { region, ...developer } });
+  const signed = withFlags(
+    `--aws-sigv4 aws:amz:${region}:${SIGNING_NAME} --user "$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY"`,
+    ...(developer?.sessionToken ? ['-H "x-amz-security-token: $AWS_SESSION_TOKEN"'] : []),
+  );
+  return `eval "$(${ownCommand("env", origin)})"\n${signed}`;
 }
