@@ -13,6 +13,7 @@ const COPIED = {
   "src/sessions/drivers/shims/python": "dist/python-shim",
   "src/inspector/page/index.html": "dist/inspector/index.html",
   "src/inspector/page/style.css": "dist/inspector/style.css",
+  "src/inspector/page/styles": "dist/inspector/styles",
   "src/testing/conftest.py": "dist/conftest.py",
 };
 const forNode = { platform: "node", external: ["vitest", "bufferutil", "utf-8-validate"] };

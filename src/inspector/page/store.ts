@@ -1,0 +1,93 @@
+import type { EmulatorEvent, Finding, Info, RequestSummary, SessionInfo } from "../../records.js";
+import { ControlError, get, request, textChunks } from "./control.js";
+
+const REFRESH_GAP_MS = 200;
+const TICK_MS = 1000;
+const RECONNECT_MS = 1000;
+
+interface Lists {
+  requests: RequestSummary[];
+  sessions: SessionInfo[];
+  findings: Finding[];
+}
+const ROUTES = { requests: "requests?view=summary", sessions: "sessions", findings: "findings" };
+
+const pause = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
+
+/**
+ * The emulator's state. An event only marks a list as stale, and stale lists are fetched a few times a second at most,
+ * so the cost of drawing does not grow with the rate of events.
+ */
+export class Store {
+  /** `locked`: the emulator wants its token. */
+  connection: "connecting" | "live" | "offline" | "locked" = "connecting";
+  info: Info | undefined;
+  readonly lists: Lists = { requests: [], sessions: [], findings: [] };
+
+  readonly #stale = new Set<keyof Lists>();
+  #refreshing = false;
+  #stream = new AbortController();
+
+  constructor(private readonly onChange: () => void) {
+    setInterval(() => this.#tick(), TICK_MS);
+  }
+
+  /** Follows the events afresh. A hidden tab lets go of them, since browsers allow six connections to a host. */
+  async connect(): Promise<void> {
+    this.#stream.abort();
+    this.#stream = new AbortController();
+    const { signal } = this.#stream;
+    while (!document.hidden && !signal.aborted) {
+      const failure = await this.#follow(signal).catch((error: unknown) => error);
+      if (signal.aborted) return;
+      const locked = failure instanceof ControlError && failure.status === 401;
+      this.connection = locked ? "locked" : "offline";
+      this.onChange();
+      if (locked) return;
+      await pause(RECONNECT_MS);
+    }
+  }
+
+  async refresh(...names: (keyof Lists)[]): Promise<void> {
+    for (const name of names) this.#stale.add(name);
+    if (this.#refreshing) return;
+    this.#refreshing = true;
+    while (this.#stale.size > 0) {
+      const loads = Array.from(this.#stale, async (name) =>
+        Object.assign(this.lists, { [name]: await get(ROUTES[name]) }),
+      );
+      this.#stale.clear();
+      // A load fails when the emulator has gone, which the event stream reports.
+      await Promise.allSettled(loads);
+      this.onChange();
+      await pause(REFRESH_GAP_MS);
+    }
+    this.#refreshing = false;
+  }
+
+  async #follow(signal: AbortSignal): Promise<void> {
+    let unfinished = "";
+    for await (const chunk of textChunks(await request("events", { signal }))) {
+      const lines = (unfinished + chunk).split("\n");
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) if (line.startsWith("data:")) this.#receive(JSON.parse(line.slice("data:".length)));
+    }
+  }
+
+  #receive(event: EmulatorEvent): void {
+    if (event.event === "ready") {
+      this.info = event;
+      this.connection = "live";
+    }
+    if (event.event === "ready" || event.event === "reset") void this.refresh("requests", "sessions", "findings");
+    else if (event.event === "request" || event.event === "session") void this.refresh("requests", "sessions");
+    else if (event.event === "finding") void this.refresh("findings");
+  }
+
+  /** No event marks the start of a call, a change between busy and idle, or the passing of time. */
+  #tick(): void {
+    if (this.connection !== "live" || document.hidden) return;
+    void this.refresh("sessions");
+    if (this.lists.sessions.some(({ state }) => state !== "idle")) void this.refresh("requests");
+  }
+}
