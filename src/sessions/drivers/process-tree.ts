@@ -1,0 +1,62 @@
+// Signals a child together with everything that it started.
+import { execFile } from "node:child_process";
+
+export const WINDOWS = process.platform === "win32";
+
+interface Row {
+  pid: number;
+  parent: number;
+  group: number;
+}
+
+export class ProcessTrees {
+  #listing: Promise<Row[]> | undefined;
+
+  /** The groups of `leaders`, and those that their descendants have left for, as MCP clients and browsers do. */
+  async groupsUnder(leaders: number[]): Promise<number[]> {
+    if (WINDOWS || leaders.length === 0) return leaders;
+    // Sessions often stop together, and one listing serves them all.
+    this.#listing ??= listProcesses().finally(() => {
+      this.#listing = undefined;
+    });
+    const rows = await this.#listing;
+    const groups = new Set(leaders);
+    for (const group of groups) {
+      const members = new Set(rows.filter((row) => row.group === group).map((row) => row.pid));
+      for (const row of rows) if (members.has(row.parent) && row.group > 1) groups.add(row.group);
+    }
+    return [...groups];
+  }
+}
+
+/** Windows has neither groups nor SIGTERM: there, each tree is ended at once. */
+export async function signalGroups(groups: number[], signal: "SIGTERM" | "SIGKILL"): Promise<void> {
+  if (!WINDOWS) for (const group of groups) signalGroup(group, signal);
+  else if (groups.length > 0) await outputOf("taskkill", ["/T", "/F", ...groups.flatMap((pid) => ["/PID", `${pid}`])]);
+}
+
+export const groupExists = (group: number): boolean => !WINDOWS && signalGroup(group, 0);
+
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Empty where there is no `ps`, as in slim images. */
+async function listProcesses(): Promise<Row[]> {
+  const table = await outputOf("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]);
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+)$/gm)].map(([, pid, parent, group]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+  }));
+}
+
+function outputOf(file: string, args: string[]): Promise<string> {
+  return new Promise<string>((resolve) => {
+    execFile(file, args, { windowsHide: true, timeout: 5000 }, (_error, stdout) => resolve(stdout));
+  }).catch(() => "");
+}

@@ -1,0 +1,99 @@
+// One running agent: a process group, and the commands that were run beside it.
+import { Child } from "../child.js";
+import type { ExecOptions, Exit, Listener, Sandbox, SandboxSpec } from "../driver.js";
+import type { Environment } from "../environment.js";
+import { RUN_IN_BEST_SHELL, superviseCommand } from "../exec.js";
+import { readLines } from "../output.js";
+import { WINDOWS } from "../process-tree.js";
+import { GRACE_MS, settlesWithin } from "../timing.js";
+import type { Workspace } from "../workspace.js";
+import type { Addresses } from "./addresses.js";
+
+/** How long to go on reading after SIGKILL, in case a process that got away holds the pipes. */
+const DRAIN_MS = 1000;
+
+export interface ProcessSetting {
+  workspace: Workspace;
+  cwd: string;
+  /** Without the shims, so that a command's server cannot take the agent's place. */
+  env: Environment;
+  addresses: Addresses;
+  onLog: SandboxSpec["onLog"];
+  cleanUp(): Promise<void>;
+}
+
+export class ProcessSandbox implements Sandbox {
+  readonly name: string;
+  readonly exited: Promise<Exit>;
+  readonly #agent: Child;
+  readonly #setting: ProcessSetting;
+  readonly #cleanedUp: Promise<Exit>;
+  #commands: Child[] = [];
+  #grace: Promise<void> | undefined;
+  #forced = false;
+  #over = false;
+
+  constructor(agent: Child, setting: ProcessSetting) {
+    this.name = String(agent.pid);
+    this.#agent = agent;
+    this.#setting = setting;
+    this.exited = this.#run();
+    this.#cleanedUp = this.exited.then((exit) => setting.cleanUp().then(() => exit));
+  }
+
+  get origin(): string | undefined {
+    return this.#over ? undefined : this.#setting.addresses.origin;
+  }
+
+  async listeners(): Promise<Listener[] | undefined> {
+    return this.#setting.addresses.asked;
+  }
+
+  async exec(command: string, options: ExecOptions): Promise<number> {
+    const { workspace, cwd, env } = this.#setting;
+    const child = WINDOWS
+      ? await Child.launch(workspace, "powershell.exe", ["-NoProfile", "-Command", command], { cwd, env })
+      : await Child.launch(workspace, "/bin/sh", ["-c", RUN_IN_BEST_SHELL, "sh", command], { cwd, env });
+    this.#commands = [...this.#commands.filter(({ alive }) => alive), child];
+    if (this.#over) void child.signal("SIGKILL");
+    return superviseCommand(child, options, () => child.signal("SIGKILL"));
+  }
+
+  stop(): Promise<Exit> {
+    if (!this.#over) this.#grace ??= this.#terminate();
+    return this.#cleanedUp;
+  }
+
+  kill(): Promise<Exit> {
+    void this.#killAll();
+    return this.#cleanedUp;
+  }
+
+  async #terminate(): Promise<void> {
+    await this.#agent.signal("SIGTERM");
+    // A launcher may exit before the server that it started. The pipes close when both have.
+    this.#forced = !(await settlesWithin(this.#agent.closed, GRACE_MS));
+    if (this.#forced) await this.#killAll();
+  }
+
+  async #killAll(): Promise<void> {
+    const children = [this.#agent, ...this.#commands];
+    await Promise.all(children.map((child) => child.signal("SIGKILL")));
+    await this.#setting.addresses.killOrphanedServers();
+  }
+
+  async #run(): Promise<Exit> {
+    const { onLog } = this.#setting;
+    const logs = Promise.all([
+      readLines(this.#agent.stdout, (line) => onLog("stdout", line)),
+      readLines(this.#agent.stderr, (line) => onLog("stderr", line)),
+    ]);
+    const ending = await this.#agent.exited;
+    this.#over = true;
+    await this.#grace;
+    await this.#killAll();
+    if (!(await settlesWithin(logs, DRAIN_MS))) this.#agent.abandonOutput();
+    await logs;
+    return { ...ending, forced: this.#forced };
+  }
+}

@@ -1,0 +1,72 @@
+// Receives the shims' reports, and keeps what they say about each sandbox.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { CONTRACT } from "../../../platform/contract.js";
+import type { Listener } from "../driver.js";
+import { readLines } from "../output.js";
+import { LOOPBACK } from "../ports.js";
+import { type Report, SHIM_VARIABLE } from "../shims/protocol.js";
+
+type Listen = NonNullable<Report["listen"]>;
+
+export interface ShimEvents {
+  onLoad(): void;
+  /** Returns the function to call when that listener has gone. */
+  onListen(listen: Listen): () => void;
+}
+
+export class ShimServer {
+  readonly #server = createServer((socket) => this.#accept(socket)).unref();
+  readonly #sandboxes = new Map<string, ShimEvents>();
+  readonly #sockets = new Set<Socket>();
+
+  static async start(): Promise<ShimServer> {
+    const shims = new ShimServer();
+    await once(shims.#server.listen({ port: 0, host: LOOPBACK, exclusive: true }), "listening");
+    shims.#server.on("error", () => {}); // Out of descriptors: that one agent then fails to become ready.
+    return shims;
+  }
+
+  /** Gives the variable that makes a sandbox's shims report to `events`. */
+  subscribe(contractPort: number, events: ShimEvents) {
+    const key = randomUUID();
+    const moved = new Set([contractPort, ...Object.values(CONTRACT).map(({ port }) => port)]);
+    const { port } = this.#server.address() as AddressInfo;
+    this.#sandboxes.set(key, events);
+    return {
+      variables: { [SHIM_VARIABLE]: [port, key, ...moved].join(" ") },
+      unsubscribe: () => void this.#sandboxes.delete(key),
+    };
+  }
+
+  close(): void {
+    this.#server.close();
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #accept(socket: Socket): void {
+    this.#sockets.add(socket.unref());
+    socket.on("close", () => this.#sockets.delete(socket));
+    void readLines(socket, (line) => {
+      const report = parseReport(line);
+      const events = report && this.#sandboxes.get(report.key);
+      events?.onLoad();
+      if (events && report.listen) socket.once("close", events.onListen(report.listen));
+      else socket.destroy();
+    });
+  }
+}
+
+/** Anything on this machine can connect, so nothing is taken on trust. */
+export function parseReport(line: string): Report | undefined {
+  try {
+    const { key, listen } = JSON.parse(line);
+    const valid = listen === undefined || (isListener(listen.asked) && isListener(listen.bound) && listen.pid > 0);
+    return typeof key === "string" && valid ? { key, listen } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const isListener = ({ host, port }: Listener): boolean => typeof host === "string" && Number.isInteger(port);

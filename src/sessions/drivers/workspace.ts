@@ -1,0 +1,77 @@
+// Everything that one emulator's drivers have made on this machine.
+import { randomBytes } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { EmulatorError } from "../../errors.js";
+import type { Sandbox, Storage } from "./driver.js";
+import { ProcessTrees } from "./process-tree.js";
+import { type Leftover, removeFolder } from "./watchdog/leftovers.js";
+import { Watchdog } from "./watchdog/watchdog.js";
+
+export class Workspace {
+  /** Tells this emulator's folder, containers and volumes from another's. */
+  readonly id = randomBytes(5).toString("hex");
+  readonly trees = new ProcessTrees();
+  readonly #watchdog = new Watchdog();
+  readonly #sandboxes = new Set<Sandbox>();
+  readonly #pending = new Set<Promise<unknown>>();
+  #root: string | undefined;
+  #count = 0;
+  #closed = false;
+
+  guard(leftover: Leftover): () => void {
+    return this.#watchdog.guard(leftover);
+  }
+
+  /** A name for a container or volume. */
+  newName(purpose: string): string {
+    return `agentcore-emu-${purpose}-${this.id}-${++this.#count}`;
+  }
+
+  /** A private, empty folder. Its path is short, since programs put sockets in theirs and macOS allows 104 bytes. */
+  newFolder(): string {
+    this.#assertOpen();
+    if (!this.#root) {
+      this.#root = resolve(tmpdir(), `agentcore-emu-${this.id}`);
+      this.guard({ kind: "folder", path: this.#root });
+    }
+    const path = join(this.#root, String(++this.#count));
+    // Recursive, so that an emulator outlives a sweep of the system's temp folder.
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    return path;
+  }
+
+  async newStorageFolder(): Promise<Storage> {
+    const location = this.newFolder();
+    return { location, remove: () => removeFolder(location) };
+  }
+
+  /** Runs work that makes something which `close` must remove, so `close` waits for it. */
+  async create<T>(work: () => Promise<T>): Promise<T> {
+    this.#assertOpen();
+    const pending = work();
+    this.#pending.add(pending);
+    return pending.finally(() => this.#pending.delete(pending));
+  }
+
+  startSandbox(start: () => Promise<Sandbox>): Promise<Sandbox> {
+    return this.create(async () => {
+      const sandbox = await start();
+      this.#sandboxes.add(sandbox);
+      void sandbox.exited.then(() => sandbox.stop()).then(() => this.#sandboxes.delete(sandbox));
+      return sandbox;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.allSettled(this.#pending);
+    await Promise.all([...this.#sandboxes].map((sandbox) => sandbox.kill()));
+    await this.#watchdog.close();
+  }
+
+  #assertOpen(): void {
+    if (this.#closed) throw new EmulatorError("usage", "The emulator has stopped.");
+  }
+}
