@@ -11,7 +11,11 @@ export function trustWarning(policy: Policy): string | undefined {
   for (const { effect, label, conditions } of policy.statements) {
     const pinned = conditions.filter(pins).map(({ key }) => key);
     const audience = pinned.find((key) => /:o?aud$/i.test(key));
-    if (effect === "Allow" && audience && !pinned.some((key) => /:(sub|email)$/i.test(key))) {
+    if (
+      effect === "Allow" &&
+      audience &&
+      !pinned.some((key) => /:(sub|email|repository\w*|job_workflow_ref)$/i.test(key))
+    ) {
       return `The Allow in ${label} pins ${audience} and not the subject, so anyone who can get a token for that audience can assume the role.`;
     }
   }

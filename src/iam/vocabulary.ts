@@ -41,6 +41,20 @@ const TRUST_KEYS = [...REQUEST_KEYS, "sts:RoleSessionName"] as const;
 /** Each is a condition key under its provider's name, as in `accounts.google.com:sub`. */
 const TOKEN_KEYS = ["aud", "oaud", "sub", "amr", "email"] as const;
 
+export const GITHUB = "token.actions.githubusercontent.com";
+/** The claims that are condition keys for GitHub's tokens alone. */
+export const GITHUB_KEYS = [
+  "repository",
+  "repository_id",
+  "repository_owner_id",
+  "ref",
+  "environment",
+  "workflow",
+  "job_workflow_ref",
+  "actor",
+  "actor_id",
+];
+
 // These make the compiler check that a key which a policy may name is one that requests really carry.
 export type RuntimeContext = Record<Lowercase<(typeof RUNTIME_KEYS)[number]>, Context[string]>;
 export type TrustContext = Record<Lowercase<(typeof TRUST_KEYS)[number]>, Context[string]>;
@@ -55,6 +69,8 @@ export function judgedKeys(kind: PolicyKind): readonly string[] {
 }
 
 export function isJudgedKey(key: string, kind: PolicyKind): boolean {
-  const general = key.toLowerCase().replace(/^(?!aws:|sts:).+:/, "<provider>:");
+  const name = key.toLowerCase();
+  if (kind === "trust" && GITHUB_KEYS.some((claim) => name === `${GITHUB}:${claim}`)) return true;
+  const general = name.replace(/^(?!aws:|sts:).+:/, "<provider>:");
   return judgedKeys(kind).some((known) => known.toLowerCase() === general);
 }

@@ -1,0 +1,108 @@
+import { requestContext } from "../iam/context.js";
+import { type Decision, decide, type Policies, principalsOf, speaksOf } from "../iam/decide.js";
+import { describeDeny, nearMisses, type Question } from "../iam/evaluate.js";
+import type { Policy } from "../iam/policy.js";
+import type { RuntimeContext } from "../iam/vocabulary.js";
+import { SIGNING_NAME } from "../platform/contract.js";
+import { type Explanation, PlatformError } from "../platform/errors.js";
+import type { Account } from "../platform/names.js";
+import type { Caller, Identity } from "./types.js";
+
+interface Access {
+  caller: Caller;
+  /** Without the service's prefix. */
+  actions: string[];
+  /** The runtime, then its endpoint. */
+  resources: string[];
+  resourcePolicy?: Policy | undefined;
+  account: Account;
+  sourceIp: string;
+}
+
+type Denial = Exclude<Decision, { outcome: "allow" }> & { question: Question };
+
+/** Checks every action on every resource. Returns why the call is allowed, or throws the platform's refusal. */
+export function authorize({ caller, actions, resources, resourcePolicy, account, sourceIp }: Access): string {
+  const identity = caller.type === "sigv4" ? caller.identity : undefined;
+  if (!identity && !resourcePolicy) return "No resource policy limits this runtime.";
+
+  const policies: Policies = {
+    "identity-based": identity?.policy,
+    "resource-based": resourcePolicy,
+    session: identity?.sessionPolicy,
+  };
+  const names = identity && { accountId: account.accountId, arn: identity.arn, principalArn: identity.principalArn };
+  const principals = principalsOf(names);
+  const context = contextOf(identity, account, sourceIp);
+  const grounds = new Set<string>();
+  const denials: Denial[] = [];
+  for (const action of actions) {
+    for (const resource of resources) {
+      const question = { action: `${SIGNING_NAME}:${action}`, resource, principals, context };
+      // On AWS an endpoint has a policy of its own. Where it has none, nothing limits a caller that IAM does not know.
+      if (!identity && resource !== resources[0] && !speaksOf(resourcePolicy, question)) continue;
+      const decision = decide(policies, question, names);
+      if (decision.outcome === "allow") grounds.add(decision.statement.label);
+      else denials.push({ ...decision, question });
+    }
+  }
+
+  const [first] = denials;
+  if (!first) return `Allowed by ${[...grounds].join(" and ")}.`;
+  const explanation = explain(denials.find(isExplicit) ?? first, denials, policies, identity);
+  throw new PlatformError("AccessDenied", wireMessage(first, identity), { explanation });
+}
+
+function isExplicit({ outcome }: Denial): boolean {
+  return outcome === "explicit-deny";
+}
+
+function contextOf(identity: Identity | undefined, account: Account, sourceIp: string): RuntimeContext {
+  const isUser = identity && identity.arn === identity.principalArn;
+  return {
+    "aws:resourceaccount": account.accountId,
+    "aws:principalaccount": identity ? account.accountId : "anonymous",
+    "aws:principalarn": identity?.principalArn,
+    "aws:principaltype": identity ? (isUser ? "User" : "AssumedRole") : "Anonymous",
+    "aws:principalisawsservice": identity && "false",
+    "aws:viaawsservice": "false",
+    "aws:userid": identity?.userId ?? "anonymous",
+    "aws:username": isUser ? identity.name : undefined,
+    ...requestContext(account, sourceIp),
+  };
+}
+
+function wireMessage(denial: Denial, identity: Identity | undefined): string {
+  const { type, question } = denial;
+  const reason = isExplicit(denial)
+    ? `with an explicit deny in ${type === "identity-based" ? "an" : "a"} ${type} policy`
+    : `because no ${type} policy allows the ${question.action} action`;
+  return `User: ${identity?.arn ?? "anonymous"} is not authorized to perform: ${question.action} on resource: ${question.resource} ${reason}`;
+}
+
+function explain(denial: Denial, all: Denial[], policies: Policies, identity: Identity | undefined): Explanation {
+  const { type, question } = denial;
+  const refused = `${identity?.name ?? "The caller"} may not perform ${question.action} on ${question.resource}`;
+  if (denial.outcome === "explicit-deny") {
+    return {
+      message: `${refused}, because of ${describeDeny(denial.statement, question.context)}.`,
+      fix: `Narrow or remove ${denial.statement.label}. No Allow outweighs a Deny.`,
+    };
+  }
+
+  const misses = Object.values(policies).flatMap((policy) => nearMisses(policy, question));
+  const needed = (part: "action" | "resource") => {
+    const values = [...new Set(all.map((each) => each.question[part]))];
+    return values.length === 1 ? values[0] : values;
+  };
+  const statement = {
+    Effect: "Allow",
+    Principal: identity ? undefined : "*",
+    Action: needed("action"),
+    Resource: needed("resource"),
+  };
+  return {
+    message: [`${refused}: no ${type} policy allows it.`, ...misses].join(" "),
+    fix: `Add to ${policies[type]?.source ?? `a \`policy\` for ${identity?.name}`}: ${JSON.stringify(statement)}`,
+  };
+}

@@ -1,0 +1,60 @@
+// Loaded only when the developer asks for their AWS credentials to be used.
+import { getDefaultRoleAssumerWithWebIdentity } from "@aws-sdk/client-sts";
+import { fromEnv } from "@aws-sdk/credential-provider-env";
+import { fromIni } from "@aws-sdk/credential-provider-ini";
+import { getProfileName, parseKnownFiles } from "@smithy/core/config";
+import type { Credentials } from "./types.js";
+
+type Profiles = Awaited<ReturnType<typeof parseKnownFiles>>;
+
+export interface CredentialSource {
+  /** Fits after "from". */
+  name: string;
+  region: string | undefined;
+  fetch(): Promise<Credentials & { expiration?: Date }>;
+}
+
+/** In the AWS CLI's order: a profile that is asked for by name, keys in the environment, then the usual profile. */
+export async function chooseSource(requested: string | undefined): Promise<CredentialSource> {
+  const { env } = process;
+  const profile = getProfileName({ profile: requested });
+  const region = env.AWS_REGION || env.AWS_DEFAULT_REGION || (await readProfiles())[profile]?.region;
+  // `agentcore-emu env` leaves `test` in a shell, and AWS has no use for that.
+  const hasKeys = env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY && env.AWS_ACCESS_KEY_ID !== "test";
+  if (hasKeys && !requested) return { name: "the environment", region, fetch: fromEnv() };
+  return { name: `the profile "${profile}"`, region, fetch: () => fromProfile(profile, region) };
+}
+
+/** This also renews the SDK's cache of the files, so that `fromIni` acts on the very text that was checked. */
+function readProfiles(): Promise<Profiles> {
+  return parseKnownFiles({ ignoreCache: true });
+}
+
+async function fromProfile(profile: string, region = "us-east-1") {
+  const profiles = await readProfiles();
+  if (!profiles[profile]) {
+    throw new Error(
+      "there is no such profile. Set AWS_PROFILE, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run `aws configure`.",
+    );
+  }
+  refuseMetadataSources(profile, profiles);
+  // The SDK's clients ask the metadata service when they have no region, and when `defaults_mode` is `auto`.
+  const clientConfig = { defaultsMode: "standard" } as const;
+  const callerClientConfig = { region: async () => region };
+  const roleAssumerWithWebIdentity = getDefaultRoleAssumerWithWebIdentity({ ...clientConfig, region });
+  return fromIni({ profile, clientConfig, roleAssumerWithWebIdentity })({ callerClientConfig });
+}
+
+function refuseMetadataSources(profile: string, profiles: Profiles): void {
+  // A set is iterated as it grows, and a cycle of profiles adds nothing to it.
+  const chain = new Set([profile]);
+  for (const name of chain) {
+    const { credential_source: source, source_profile: parent } = profiles[name] ?? {};
+    if (source && source !== "Environment") {
+      throw new Error(
+        `"${name}" has credential_source = ${source}, and the emulator never contacts a metadata service or a container endpoint. Export keys instead: \`aws configure export-credentials --format env\` prints them.`,
+      );
+    }
+    if (parent) chain.add(parent);
+  }
+}

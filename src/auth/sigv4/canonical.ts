@@ -1,0 +1,119 @@
+import { isUtf8 } from "node:buffer";
+import { timingSafeEqual } from "node:crypto";
+import aws4 from "aws4";
+import type { InboundRequest } from "../types.js";
+import type { Claim } from "./claim.js";
+
+/** The parts of a canonical request. Their text is latin1: one character for each byte on the wire. */
+export interface Canonical {
+  method: string;
+  path: string;
+  query: string;
+  headers: [name: string, value: string][];
+  bodyHash: string;
+}
+
+function escapeByte(character: string): string {
+  return `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
+}
+
+/** Decodes and encodes byte by byte, so that bad escapes and bytes that are not UTF-8 neither throw nor collide. */
+function canonicalComponent(text: string, plus: string): string {
+  return text.replace(/%([\da-f]{2})|[^\w.~-]/gi, (match, hex: string | undefined) => {
+    if (match === "+") return plus;
+    const character = hex ? String.fromCharCode(Number.parseInt(hex, 16)) : match;
+    return /[\w.~-]/.test(character) ? character : escapeByte(character);
+  });
+}
+
+function canonicalQuery(query: string, claim: Claim, plus: string): string {
+  const isPresigned = claim.expiresInSeconds !== undefined;
+  // A space sorts before all that an encoded name can hold, so sorting the pairs orders them by name and then by value.
+  return query
+    .split("&")
+    .filter((pair) => pair && !(isPresigned && pair.startsWith("X-Amz-Signature=")))
+    .map((pair) => {
+      const [name, value] = splitAt(pair, "=");
+      return `${canonicalComponent(name, plus)} ${canonicalComponent(value, plus)}`;
+    })
+    .sort()
+    .join("&")
+    .replaceAll(" ", "=");
+}
+
+export function splitAt(text: string, separator: string): [string, string] {
+  const at = text.indexOf(separator);
+  return at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + 1)];
+}
+
+export function headerValues({ headers }: InboundRequest, name: string): string[] | undefined {
+  return Object.hasOwn(headers, name) ? headers[name] : undefined;
+}
+
+/** The path is encoded as it came, so an ARN that was encoded for the wire is now encoded twice. */
+export function canonicalize(request: InboundRequest, claim: Claim, plus = "%20"): Canonical {
+  const [path, query] = splitAt(request.target, "?");
+  return {
+    method: request.method,
+    path: path.replace(/[^\w.~/-]/g, escapeByte),
+    query: query && canonicalQuery(query, claim, plus),
+    headers: claim.signedHeaders.map((name) => [
+      name,
+      (headerValues(request, name) ?? []).join(",").replace(/[ \t]{2,}|\t/g, " "),
+    ]),
+    bodyHash: request.bodyHash,
+  };
+}
+
+export function format({ method, path, query, headers, bodyHash }: Canonical): string {
+  const lines = headers.map(([name, value]) => `${name}:${value}\n`).join("");
+  return `${method}\n${path}\n${query}\n${lines}\n${headers.map(([name]) => name).join(";")}\n${bodyHash}`;
+}
+
+/** The canonical request, then, only as needed, the other forms that AWS's own signers give the same request. */
+export function* readings(request: InboundRequest, claim: Claim): Generator<Canonical> {
+  // botocore signs a `+` in a hand-built query as it stands.
+  for (const plus of request.target.includes("+") ? ["%20", "+"] : ["%20"]) {
+    const canonical = canonicalize(request, claim, plus);
+    yield canonical;
+    // The AgentCore SDKs leave the port out of the host that they sign for a WebSocket.
+    const headers: Canonical["headers"] = canonical.headers.map(([name, value]) => [
+      name,
+      name === "host" ? value.replace(/:\d+$/, "") : value,
+    ]);
+    yield { ...canonical, headers };
+  }
+}
+
+/** aws4 would take the body's hash from a header that the caller wrote, so it is given the finished text instead. */
+class Recomputation extends aws4.RequestSigner {
+  declare signature: () => string;
+
+  constructor(
+    private readonly text: string,
+    { scope, amzDate }: Claim,
+    secretAccessKey: string,
+  ) {
+    super({ service: scope.service, region: scope.region }, { secretAccessKey });
+    this.datetime = amzDate;
+  }
+
+  override canonicalString(): string {
+    return this.text;
+  }
+}
+
+export function sameSecret(a: string, b: string): boolean {
+  const [first, second] = [Buffer.from(a), Buffer.from(b)];
+  return first.length === second.length && timingSafeEqual(first, second);
+}
+
+export function isSigned(canonical: Canonical, claim: Claim, secretAccessKey: string): boolean {
+  const matches = (text: string) =>
+    sameSecret(new Recomputation(text, claim, secretAccessKey).signature(), claim.signature);
+  // Every signer hashes a header's text as UTF-8. Node's clients then send it as latin1, and the others as UTF-8.
+  const text = format(canonical);
+  if (matches(text)) return true;
+  const bytes = Buffer.from(text, "latin1");
+  return /[\x80-\xff]/.test(text) && isUtf8(bytes) && matches(bytes.toString());
+}

@@ -1,0 +1,37 @@
+import { createHmac, randomBytes } from "node:crypto";
+import type { Credentials } from "./types.js";
+
+export interface RoleSession {
+  role: string;
+  name: string;
+  expiresAt: number;
+  /** The JSON of a session policy that is known to be valid. */
+  policy?: string | undefined;
+}
+
+/**
+ * The session token holds the whole session, and both keys are derived from it under a private seed. So nothing is
+ * stored, however many sessions there are, and an expired key can still be told from an unknown one.
+ */
+export class TemporaryKeys {
+  readonly #seed = randomBytes(32);
+
+  issue(session: RoleSession): Required<Credentials> {
+    const nonce = randomBytes(9).toString("base64");
+    return this.#derive(Buffer.from(JSON.stringify({ nonce, ...session })).toString("base64"));
+  }
+
+  /** Undefined unless this instance issued the two together. */
+  open(accessKeyId: string, sessionToken: string): { session: RoleSession; secretAccessKey: string } | undefined {
+    const keys = this.#derive(sessionToken);
+    if (keys.accessKeyId !== accessKeyId) return undefined;
+    const session: RoleSession = JSON.parse(Buffer.from(sessionToken, "base64").toString());
+    return { session, secretAccessKey: keys.secretAccessKey };
+  }
+
+  #derive(sessionToken: string): Required<Credentials> {
+    const bytes = createHmac("sha512", this.#seed).update(sessionToken).digest();
+    const accessKeyId = `ASIA${bytes.toString("hex", 0, 8).toUpperCase()}`;
+    return { accessKeyId, secretAccessKey: bytes.toString("base64", 8, 38), sessionToken };
+  }
+}
