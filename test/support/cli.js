@@ -1,6 +1,7 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { tempDir } from "./emulator.js";
 
@@ -64,4 +65,16 @@ export function isAlive(pid) {
   } catch {
     return false;
   }
+}
+
+export const hasProgram = (name) => !spawnSync(name, ["--version"]).error;
+
+/** A project holding `files`, with this checkout installed as `agentcore-emu`. `env` puts its command on the PATH. */
+export function installedProject(files) {
+  const cwd = tempDir({ "package.json": '{ "private": true, "type": "module" }', ...files });
+  const bin = join(cwd, "node_modules/.bin");
+  mkdirSync(bin, { recursive: true });
+  symlinkSync(ROOT, join(cwd, "node_modules/agentcore-emu"), "junction");
+  symlinkSync(CLI, join(bin, "agentcore-emu"));
+  return { cwd, env: { PATH: bin + delimiter + process.env.PATH } };
 }
