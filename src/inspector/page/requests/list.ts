@@ -106,7 +106,7 @@ function draw(request: RequestSummary): Child[] {
       start === "cold" && badge("cold start"),
     ),
     el("span", { class: "caller muted", title: caller ?? undefined }, caller?.replace(/^arn:(?:[^:]*:){4}/, "")),
-    el("span", { class: "session mono muted", title: sessionId ?? undefined }, sessionId),
+    el("span", { class: "session-id mono muted", title: sessionId ?? undefined }, sessionId),
     el("span", "took mono", durationMs === null ? "in flight" : duration(durationMs)),
   ];
 }
