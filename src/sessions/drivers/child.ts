@@ -3,9 +3,11 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { groupExists, signalGroups, WINDOWS } from "./process-tree.js";
+import { settlesWithin } from "./timing.js";
 import type { Workspace } from "./workspace.js";
 
 const GROUP_POLL_MS = 500;
+const DRAIN_MS = 1000;
 
 export interface LaunchOptions {
   cwd?: string;
@@ -60,10 +62,12 @@ export class Child {
     if (signal === "SIGKILL") for (const group of this.#groups.keys()) this.#forget(group);
   }
 
-  /** Stops reading, for when something that could not be killed still holds the pipes. */
-  abandonOutput(): void {
+  /** Waits for the rest of a dead program's output, but not for a process that got away and still holds the pipes. */
+  async finishReading(reading: Promise<unknown>): Promise<void> {
+    if (await settlesWithin(reading, DRAIN_MS)) return;
     this.stdout.destroy();
     this.stderr.destroy();
+    await reading;
   }
 
   #adopt(group: number): void {

@@ -1,6 +1,16 @@
 // What sessions need from a way of running agents. Nothing here knows of auth or protocols.
+import type { ProcessSource } from "../../config/types.js";
 
 export type DriverKind = "process" | "container" | "attach";
+
+export interface PrepareOptions {
+  /** The runtime's name. */
+  name: string;
+  /** Runs instead of an image where no container engine answers. */
+  fallback?: ProcessSource;
+  onProgress(line: string): void;
+  onNotice(message: string): void;
+}
 
 /** One version of an agent's code, ready to run: a resolved command, a pinned image or a URL. */
 export interface Artifact {

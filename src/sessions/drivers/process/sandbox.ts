@@ -9,9 +9,6 @@ import { GRACE_MS, settlesWithin } from "../timing.js";
 import type { Workspace } from "../workspace.js";
 import type { Addresses } from "./addresses.js";
 
-/** How long to go on reading after SIGKILL, in case a process that got away holds the pipes. */
-const DRAIN_MS = 1000;
-
 export interface ProcessSetting {
   workspace: Workspace;
   cwd: string;
@@ -92,8 +89,7 @@ export class ProcessSandbox implements Sandbox {
     this.#over = true;
     await this.#grace;
     await this.#killAll();
-    if (!(await settlesWithin(logs, DRAIN_MS))) this.#agent.abandonOutput();
-    await logs;
+    await this.#agent.finishReading(logs);
     return { ...ending, forced: this.#forced };
   }
 }

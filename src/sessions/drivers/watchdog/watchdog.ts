@@ -17,6 +17,7 @@ export class Watchdog {
   #nextId = 0;
   #process: ChildProcess | undefined;
   #linesLeft = 0;
+  #closed = false;
 
   /** Returns the function to call once `leftover` has been removed in the ordinary way. */
   guard(leftover: Leftover): () => void {
@@ -32,6 +33,7 @@ export class Watchdog {
   async close(): Promise<void> {
     await sweep([...this.#ledger.values()]);
     this.#ledger.clear();
+    this.#closed = true;
     const dismissed = this.#process;
     this.#process = undefined;
     if (!dismissed?.kill("SIGKILL")) return;
@@ -40,6 +42,7 @@ export class Watchdog {
   }
 
   #record(entry: LedgerEntry): void {
+    if (this.#closed) return;
     if (this.#process && this.#linesLeft-- > 0) {
       this.#process.stdin?.write(lineOf(entry));
       return;

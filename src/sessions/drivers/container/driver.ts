@@ -1,0 +1,94 @@
+// The driver that runs an agent in a container, through an engine's CLI.
+import { join } from "node:path";
+import type { BuildSource, ImageSource } from "../../../config/types.js";
+import { Child } from "../child.js";
+import type { Artifact, PrepareOptions, Sandbox, SandboxSpec } from "../driver.js";
+import { sandboxDefaults } from "../environment.js";
+import { claimPort, LOOPBACK } from "../ports.js";
+import { removeFolder } from "../watchdog/leftovers.js";
+import type { Workspace } from "../workspace.js";
+import { type Engine, findEngine } from "./engine.js";
+import { type Image, obtainImage } from "./image.js";
+import { type Network, planNetwork } from "./network.js";
+import { ContainerSandbox } from "./sandbox.js";
+import { handOverVariables } from "./variables.js";
+import { createVolume, mountFlags } from "./volume.js";
+
+/** What AWS gives a session. */
+const MAX_CPUS = 2;
+const MAX_MEMORY = "8g";
+
+export class ContainerDriver {
+  readonly #label: string;
+
+  static async connect(workspace: Workspace, sharedNetwork: string | undefined, onNotice: (message: string) => void) {
+    const engine = await findEngine();
+    const network = await planNetwork(engine, sharedNetwork);
+    if (network.notice) onNotice(network.notice);
+    return new ContainerDriver(workspace, engine, network);
+  }
+
+  private constructor(
+    private readonly workspace: Workspace,
+    private readonly engine: Engine,
+    private readonly network: Network,
+  ) {
+    this.#label = `agentcore-emu=${workspace.id}`;
+    workspace.guard({ kind: "label", cli: engine.cli, label: this.#label });
+  }
+
+  async prepare(source: ImageSource | BuildSource, { name, onProgress }: PrepareOptions): Promise<Artifact> {
+    const { workspace, engine } = this;
+    const image = await obtainImage(source, { engine, workspace, runtime: name, onProgress });
+    return {
+      driver: "container",
+      image: image.facts,
+      hostRoute: this.network.hostRoute,
+      start: (spec) => workspace.startSandbox(() => this.#start(name, image, spec)),
+      createStorage: () => workspace.create(() => createVolume(engine, image, workspace, this.#label)),
+    };
+  }
+
+  /** One call to the CLI does it all, since each further one would add to every cold start. */
+  async #start(runtime: string, image: Image, { port, environment, storage, onLog }: SandboxSpec): Promise<Sandbox> {
+    const { workspace, engine, network } = this;
+    const name = workspace.newName(runtime);
+    const folder = workspace.newFolder();
+    const claim = network.shared ? undefined : await claimPort();
+    const cleanUp = () => {
+      claim?.release();
+      return removeFolder(folder);
+    };
+    try {
+      const variables = { ...sandboxDefaults("/dev/null", storage?.mountPath), ...environment(port) };
+      const { flags, env } = handOverVariables(variables, join(folder, "env"));
+      const args = [
+        ...["run", "--rm", "--pull", "never", "--name", name, "--label", this.#label],
+        // The emulator keeps a bounded log. The engine's own would let a flood fill the disk.
+        ...["--log-driver", "none"],
+        ...(claim ? ["--publish", `${LOOPBACK}:${claim.port}:${port}`] : []),
+        ...(storage ? mountFlags(storage.volume.location, storage.mountPath) : []),
+        ...engineFlags(engine),
+        ...network.flags,
+        ...flags,
+        image.reference,
+      ];
+      const run = await Child.launch(workspace, engine.cli, args, { env });
+      const address = claim ? { origin: `http://${LOOPBACK}:${claim.port}` } : { port };
+      return new ContainerSandbox(run, { workspace, cli: engine.cli, name, address, onLog, cleanUp });
+    } catch (error) {
+      await cleanUp();
+      throw error;
+    }
+  }
+}
+
+function engineFlags({ kind, cpus, canLimitCpu, canLimitMemory }: Engine): string[] {
+  return [
+    ...(canLimitCpu ? ["--cpus", String(Math.min(MAX_CPUS, cpus))] : []),
+    ...(canLimitMemory ? ["--memory", MAX_MEMORY] : []),
+    // The Python SDK binds 0.0.0.0 only where this file exists, and only Docker makes it.
+    ...(kind === "docker" ? [] : ["--volume", "/dev/null:/.dockerenv:ro"]),
+    ...(kind === "podman" ? ["--http-proxy=false"] : []),
+  ];
+}

@@ -1,0 +1,145 @@
+// One running container, followed through the `run` command that stays attached to it.
+import { randomUUID } from "node:crypto";
+import { Child } from "../child.js";
+import type { ExecOptions, Exit, Listener, Sandbox, SandboxSpec } from "../driver.js";
+import { RUN_IN_BEST_SHELL, superviseCommand } from "../exec.js";
+import { readLines } from "../output.js";
+import { GRACE_MS, settlesWithin } from "../timing.js";
+import type { Workspace } from "../workspace.js";
+import { callCli } from "./cli.js";
+import { PRINT_TCP_TABLES, parseListeners } from "./listeners.js";
+import { removeContainers } from "./sweep.js";
+
+const RETRY_MS = 50;
+/** How long an engine may take to act on a signal before it is taken to have frozen. */
+const PATIENCE_MS = 15_000;
+/** `run` exits as a shell would. These are Linux's numbers, whatever this machine is. */
+const SIGNAL_OF_CODE: Record<number, string> = { 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM" };
+/** What `run` itself prints at every start on some machines. It is not the agent's output. */
+const ENGINE_WARNING = /^WARNING: (IPv4 forwarding is|Your kernel does not|The requested image's|image platform)/;
+/** Ending the CLI would leave its command running, so this kills whatever has the mark `$1` in its environment. */
+const KILL_MARKED = `for dir in /proc/[0-9]*; do
+  while read -r text || [ -n "$text" ]; do
+    case $text in *"$1"*) kill -s KILL -- "-\${dir#/proc/}" "\${dir#/proc/}" ;; esac
+  done < "$dir/environ"
+done`;
+
+export interface ContainerSetting {
+  workspace: Workspace;
+  cli: string;
+  name: string;
+  /** The published address, or the port to reach at the container's own address on a shared network. */
+  address: { origin: string } | { port: number };
+  onLog: SandboxSpec["onLog"];
+  cleanUp(): Promise<void>;
+}
+
+export class ContainerSandbox implements Sandbox {
+  readonly name: string;
+  readonly exited: Promise<Exit>;
+  readonly #run: Child;
+  readonly #setting: ContainerSetting;
+  readonly #cleanedUp: Promise<Exit>;
+  #origin: string | undefined;
+  #stopping = false;
+  #graceRanOut = false;
+  #signalled = false;
+  #over = false;
+
+  constructor(run: Child, setting: ContainerSetting) {
+    this.name = setting.name;
+    this.#run = run;
+    this.#setting = setting;
+    this.exited = this.#follow();
+    this.#cleanedUp = this.exited.then(async (exit) => {
+      // `run --rm` removes the container, unless what ended was the connection to the engine.
+      if (!this.#signalled) await removeContainers(setting.cli, [this.name]);
+      await setting.cleanUp();
+      return exit;
+    });
+    if ("origin" in setting.address) this.#origin = setting.address.origin;
+    else void this.#findOrigin(setting.address.port);
+  }
+
+  get origin(): string | undefined {
+    return this.#over ? undefined : this.#origin;
+  }
+
+  async listeners(): Promise<Listener[] | undefined> {
+    if (this.#over) return undefined;
+    const { ok, stdout } = await this.#call("exec", this.name, "/bin/sh", "-c", PRINT_TCP_TABLES);
+    return ok ? parseListeners(stdout) : undefined;
+  }
+
+  async exec(command: string, options: ExecOptions): Promise<number> {
+    const { workspace, cli } = this.#setting;
+    const mark = `AGENTCORE_EMU_COMMAND=${randomUUID()}`;
+    const args = ["exec", "--env", mark, this.name, "/bin/sh", "-c", RUN_IN_BEST_SHELL, "sh", command];
+    const child = await Child.launch(workspace, cli, args, { env: process.env });
+    // Repeated, since the command may not have begun yet.
+    const kill = () => this.#call("exec", this.name, "/bin/sh", "-c", KILL_MARKED, "sh", mark).then(() => false);
+    return superviseCommand(child, options, () => endBy(child, kill));
+  }
+
+  stop(): Promise<Exit> {
+    if (!this.#stopping) void this.#terminate();
+    this.#stopping = true;
+    return this.#cleanedUp;
+  }
+
+  kill(): Promise<Exit> {
+    void endBy(this.#run, () => this.#signal("KILL"));
+    return this.#cleanedUp;
+  }
+
+  async #terminate(): Promise<void> {
+    await endBy(this.#run, async () => {
+      if (!(await this.#signal("TERM"))) return false;
+      if (await settlesWithin(this.#run.exited, GRACE_MS)) return true;
+      this.#graceRanOut = true;
+      return this.#signal("KILL");
+    });
+  }
+
+  /** False while the container is still being created. */
+  async #signal(signal: "TERM" | "KILL"): Promise<boolean> {
+    if (this.#over) return true;
+    const { ok } = await this.#call("kill", "--signal", signal, this.name);
+    this.#signalled ||= ok;
+    return ok;
+  }
+
+  async #findOrigin(port: number): Promise<void> {
+    const format = "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}";
+    while (!this.#origin && !(await settlesWithin(this.#run.exited, RETRY_MS))) {
+      const { stdout } = await this.#call("container", "inspect", "--format", format, this.name);
+      if (/^[\d.]+$/.test(stdout.trim())) this.#origin = `http://${stdout.trim()}:${port}`;
+    }
+  }
+
+  async #follow(): Promise<Exit> {
+    const { onLog } = this.#setting;
+    const logs = Promise.all([
+      readLines(this.#run.stdout, (line) => onLog("stdout", line)),
+      readLines(this.#run.stderr, (line) => ENGINE_WARNING.test(line) || onLog("stderr", line)),
+    ]);
+    const ending = await this.#run.exited;
+    this.#over = true;
+    if (ending.signal) this.#signalled = false;
+    await this.#run.finishReading(logs);
+    const signal = ending.signal ?? SIGNAL_OF_CODE[ending.code ?? 0] ?? null;
+    return { code: signal ? null : ending.code, signal, forced: this.#graceRanOut && signal === "SIGKILL" };
+  }
+
+  #call(...args: string[]) {
+    return callCli(this.#setting.cli, args, { timeout: PATIENCE_MS });
+  }
+}
+
+/** Repeats `attempt` until it works or `child` exits. If the engine has frozen, `child` itself is killed. */
+async function endBy(child: Child, attempt: () => Promise<boolean>): Promise<void> {
+  void (async () => {
+    while (!(await attempt()) && !(await settlesWithin(child.exited, RETRY_MS)));
+  })();
+  if (!(await settlesWithin(child.exited, PATIENCE_MS))) await child.signal("SIGKILL");
+}
