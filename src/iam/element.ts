@@ -17,7 +17,7 @@ export class Element {
   }
 
   get text(): string {
-    return String(this.value);
+    return typeof this.value === "object" ? JSON.stringify(this.value) : String(this.value);
   }
 
   refuse(message: string): [] {

@@ -52,7 +52,9 @@ export function nearMisses(policy: Policy | undefined, question: Question): stri
       if (!coversPrincipal(statement, question)) return `${subject} is for ${statement.principals?.join(", ")}.`;
       if (!coversResource(statement, question)) return `${subject} does not cover this resource.`;
       const condition = failedCondition(statement, question);
-      return condition ? `${subject} needs ${describeCondition(condition, question.context)}.` : [];
+      if (condition) return `${subject} needs ${describeCondition(condition, question.context)}.`;
+      const delegates = statement.principals?.some((name) => name.endsWith(":root"));
+      return delegates ? `${subject} names the account, which leaves the matter to each caller's own policy.` : [];
     });
 }
 

@@ -28,7 +28,8 @@ export function signHeaders(
   const { host: _, ...sent } = Object.fromEntries(Object.entries(headers).map(([name, v]) => [name.toLowerCase(), v]));
   sent["x-amz-date"] = formatAmzDate(Date.now());
   if (credentials.sessionToken) sent["x-amz-security-token"] = credentials.sessionToken;
-  const signed = Object.entries(sent).filter(([name]) => name.startsWith("x-amz"));
+  // aws4 takes a no-break space for white space, and would sign a value that is never sent.
+  const signed = Object.entries(sent).filter(([name, value]) => name.startsWith("x-amz") && !value.includes("\xa0"));
 
   const signer = new aws4.RequestSigner(
     {
