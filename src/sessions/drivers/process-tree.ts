@@ -1,5 +1,5 @@
 // Signals a child together with everything that it started.
-import { execFile } from "node:child_process";
+import { callCli } from "./cli.js";
 
 export const WINDOWS = process.platform === "win32";
 
@@ -32,7 +32,7 @@ export class ProcessTrees {
 /** Windows has neither groups nor SIGTERM: there, each tree is ended at once. */
 export async function signalGroups(groups: number[], signal: "SIGTERM" | "SIGKILL"): Promise<void> {
   if (!WINDOWS) for (const group of groups) signalGroup(group, signal);
-  else if (groups.length > 0) await outputOf("taskkill", ["/T", "/F", ...groups.flatMap((pid) => ["/PID", `${pid}`])]);
+  else if (groups.length > 0) await callCli("taskkill", ["/T", "/F", ...groups.flatMap((pid) => ["/PID", `${pid}`])]);
 }
 
 export const groupExists = (group: number): boolean => !WINDOWS && signalGroup(group, 0);
@@ -47,16 +47,10 @@ function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
 
 /** Empty where there is no `ps`, as in slim images. */
 async function listProcesses(): Promise<Row[]> {
-  const table = await outputOf("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]);
-  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+)$/gm)].map(([, pid, parent, group]) => ({
+  const { stdout } = await callCli("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="], { timeout: 5000 });
+  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+)$/gm)].map(([, pid, parent, group]) => ({
     pid: Number(pid),
     parent: Number(parent),
     group: Number(group),
   }));
-}
-
-function outputOf(file: string, args: string[]): Promise<string> {
-  return new Promise<string>((resolve) => {
-    execFile(file, args, { windowsHide: true, timeout: 5000 }, (_error, stdout) => resolve(stdout));
-  }).catch(() => "");
 }

@@ -9,9 +9,11 @@ import { ProcessTrees } from "./process-tree.js";
 import { type Leftover, removeFolder } from "./watchdog/leftovers.js";
 import { Watchdog } from "./watchdog/watchdog.js";
 
+const randomName = (): string => randomBytes(5).toString("hex");
+
 export class Workspace {
-  /** Tells this emulator's folder, containers and volumes from another's. */
-  readonly id = randomBytes(5).toString("hex");
+  /** Tells this emulator's containers and volumes from another's. */
+  readonly id = randomName();
   readonly trees = new ProcessTrees();
   readonly #watchdog = new Watchdog();
   readonly #sandboxes = new Set<Sandbox>();
@@ -33,7 +35,8 @@ export class Workspace {
   newFolder(): string {
     this.#assertOpen();
     if (!this.#root) {
-      this.#root = resolve(tmpdir(), `agentcore-emu-${this.id}`);
+      // Not `id`, which other users can see in a process list before this folder exists.
+      this.#root = resolve(tmpdir(), `agentcore-emu-${randomName()}`);
       this.guard({ kind: "folder", path: this.#root });
     }
     const path = join(this.#root, String(++this.#count));

@@ -5,10 +5,10 @@ import { stripVTControlCharacters } from "node:util";
 import type { BuildSource, ImageSource } from "../../../config/types.js";
 import { EmulatorError } from "../../../errors.js";
 import { Child } from "../child.js";
+import { callCli } from "../cli.js";
 import type { ImageFacts } from "../driver.js";
 import { readLines } from "../output.js";
 import type { Workspace } from "../workspace.js";
-import { callCli } from "./cli.js";
 import type { Engine } from "./engine.js";
 import { handOverBuildArgs } from "./variables.js";
 

@@ -1,12 +1,12 @@
 // One running container, followed through the `run` command that stays attached to it.
 import { randomUUID } from "node:crypto";
 import { Child } from "../child.js";
+import { callCli } from "../cli.js";
 import type { ExecOptions, Exit, Listener, Sandbox, SandboxSpec } from "../driver.js";
 import { RUN_IN_BEST_SHELL, superviseCommand } from "../exec.js";
 import { readLines } from "../output.js";
 import { GRACE_MS, settlesWithin } from "../timing.js";
 import type { Workspace } from "../workspace.js";
-import { callCli } from "./cli.js";
 import { PRINT_TCP_TABLES, parseListeners } from "./listeners.js";
 import { removeContainers } from "./sweep.js";
 

@@ -1,4 +1,4 @@
-import { callCli } from "./cli.js";
+import { callCli } from "../cli.js";
 
 /** Removes every container, then every volume, that has `label`. Never rejects: the engine may have gone. */
 export async function removeLabelled(cli: string, label: string): Promise<void> {

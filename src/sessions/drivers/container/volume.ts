@@ -1,8 +1,8 @@
 // Session storage for containers.
 import { EmulatorError } from "../../../errors.js";
+import { type CliOptions, callCli } from "../cli.js";
 import type { Storage } from "../driver.js";
 import type { Workspace } from "../workspace.js";
-import { type CliOptions, callCli } from "./cli.js";
 import type { Engine } from "./engine.js";
 import type { Image } from "./image.js";
 

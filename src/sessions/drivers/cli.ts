@@ -1,4 +1,4 @@
-// One short call to an engine's CLI. The watchdog uses it too, so it keeps to Node's own modules.
+// One short call to a command-line tool. The watchdog uses it too, so it keeps to Node's own modules.
 import { execFile } from "node:child_process";
 
 export interface CliResult {
