@@ -1,3 +1,4 @@
+import type { Explanation } from "../platform/errors.js";
 import { QUIRKS } from "./catalogue.js";
 
 export type Severity = "info" | "warning" | "error";
@@ -177,3 +178,10 @@ export interface FindingReport {
 }
 
 export type ReportFinding = (report: FindingReport) => void;
+
+/** A finding, before it is known which runtime and session it is about. */
+export type Diagnosis = Omit<FindingReport, "runtime" | "sessionId">;
+
+export function explain({ id, message, fix = FINDINGS[id].fix }: Diagnosis): Explanation {
+  return { message, fix };
+}

@@ -1,0 +1,63 @@
+import type { Filter } from "../api.js";
+import { Bounded } from "../bounded.js";
+import type { Events } from "../events.js";
+import { FINDINGS, type FindingReport, type Severity } from "../quirks/finding-catalogue.js";
+import type { Finding } from "../records.js";
+import { matches } from "./filter.js";
+import type { Masker } from "./mask.js";
+
+const MAX_FINDINGS = 200;
+const MAX_MESSAGE = 4000;
+const SESSIONS_PER_FINDING = 100;
+const RANK: Record<Severity, number> = { info: 0, warning: 1, error: 2 };
+
+interface Entry {
+  finding: Finding;
+  /** So that a filter by session still finds it after it has recurred in another. */
+  sessions: Bounded<string, string>;
+}
+
+/** Findings, with repeats collapsed into a count. */
+export class Findings {
+  readonly #entries = new Bounded<string, Entry>(MAX_FINDINGS);
+
+  constructor(
+    private readonly events: Events,
+    private readonly masker: Masker,
+  ) {}
+
+  readonly report = (report: FindingReport): void => {
+    const { id, runtime, sessionId, severity = FINDINGS[id].severity, fix = FINDINGS[id].fix } = report;
+    const key = `${id} ${runtime} ${report.key ?? report.message.slice(0, MAX_MESSAGE)}`;
+    let entry = this.#entries.get(key);
+    // Graver evidence is news, not a repeat.
+    if (!entry || RANK[severity] > RANK[entry.finding.severity]) {
+      const finding = { id, severity, runtime, message: "", fix, count: 0 };
+      entry = { finding, sessions: new Bounded(SESSIONS_PER_FINDING) };
+      this.#entries.set(key, entry);
+    }
+    const { finding, sessions } = entry;
+    if (severity !== finding.severity) return;
+
+    finding.count++;
+    finding.message = this.masker.text(report.message).slice(0, MAX_MESSAGE);
+    finding.fix = fix;
+    if (sessionId !== undefined) {
+      finding.sessionId = sessionId;
+      sessions.set(sessionId, sessionId);
+    }
+    this.events.emit({ event: "finding", ...finding });
+  };
+
+  list(filter: Filter = {}): Finding[] {
+    const { sessionId } = filter;
+    return this.#entries
+      .values()
+      .filter(({ finding, sessions }) => matches(filter, finding.runtime, sessionId && sessions.get(sessionId)))
+      .map(({ finding }) => (sessionId ? { ...finding, sessionId } : { ...finding }));
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}

@@ -1,0 +1,25 @@
+import type { Events } from "../events.js";
+import { Findings } from "./findings.js";
+import { Logs } from "./logs.js";
+import { Masker } from "./mask.js";
+import { Requests } from "./requests.js";
+
+/** All that the emulator remembers beside the wire. Every part is bounded and masked. */
+export class Journal {
+  readonly masker = new Masker();
+  readonly requests: Requests;
+  readonly logs: Logs;
+  readonly findings: Findings;
+
+  constructor(events: Events) {
+    this.requests = new Requests(events);
+    this.logs = new Logs(events, this.masker);
+    this.findings = new Findings(events, this.masker);
+  }
+
+  clear(): void {
+    this.requests.clear();
+    this.logs.clear();
+    this.findings.clear();
+  }
+}
