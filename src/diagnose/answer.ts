@@ -1,0 +1,55 @@
+import type { RuntimeConfig } from "../config/types.js";
+import type { Exchange, ResponseSide } from "../journal/exchange.js";
+import { MCP_SESSION_HEADER } from "../platform/contract.js";
+import type { Diagnosis } from "../quirks/finding-catalogue.js";
+import { A2A_VERSION_KEY } from "./headers.js";
+
+const QUOTED_BODY = 600;
+
+/** How the A2A SDKs refuse a call that they take for 0.3: by its version or, in legacy mode, by its method's name. */
+const VERSION_REFUSAL = /"code":\s*-(32009|32601)\b/;
+
+const quote = ({ body }: ResponseSide) => (body.bytes ? body.text.slice(0, QUOTED_BODY).trim() : "(no body)");
+
+/** The true cause of an answer that the platform turns into `RuntimeClientError`. */
+export function diagnoseAgentError(exchange: Exchange, answer: ResponseSide, runtime: RuntimeConfig): Diagnosis {
+  const { status } = answer;
+  const { method, path, headers = {} } = exchange.agentReceived ?? {};
+  const body = quote(answer);
+  const evidence = `It answered ${status}: ${body}`;
+
+  const blamesHost = status === 421 || ([400, 403].includes(status) && /\b(host|origin)\b/i.test(body));
+  if (blamesHost && runtime.quirks["internal-host"]) {
+    const message = `The agent refused the platform's Host, ${headers.host}. ${evidence}`;
+    return { id: "internal-host-rejected", message, key: "host" };
+  }
+  if (headers[MCP_SESSION_HEADER] && [400, 404].includes(status) && /session|not initialized/i.test(body)) {
+    const message = `The server refused the Mcp-Session-Id that it was given. ${evidence}`;
+    if (runtime.quirks["mcp-platform-session-only"]) return { id: "mcp-session-rejected", message, key: "own" };
+    const fix =
+      "A stateful server forgets its sessions with its sandbox. Send `initialize` again, or run it stateless.";
+    return { id: "mcp-session-rejected", message, fix, key: "unknown" };
+  }
+  const message = `The agent answered ${method} ${path} with ${status}: ${body}`;
+  const key = `${status} ${path}`;
+  if (status !== 404 && status !== 405 && status >= 400) return { id: "agent-error", message, key };
+  return {
+    id: "agent-error",
+    message,
+    key,
+    fix: `Serve ${method} ${path} itself, or check the runtime's \`protocol\`.`,
+  };
+}
+
+/** This refusal comes on HTTP 200, so every answer to a call that lost the header is looked at. */
+export function diagnoseVersionRefusal({ droppedHeaders, agentAnswered }: Exchange): Diagnosis | undefined {
+  if (!agentAnswered || !droppedHeaders.includes("a2a-version") || !VERSION_REFUSAL.test(agentAnswered.body.text)) {
+    return undefined;
+  }
+  return {
+    id: "a2a-version-dropped",
+    severity: "error",
+    message: `The caller sent A2A-Version, the platform dropped it, and the agent refused the call as 0.3: ${quote(agentAnswered)}`,
+    key: A2A_VERSION_KEY,
+  };
+}

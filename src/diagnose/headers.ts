@@ -1,0 +1,68 @@
+import type { RuntimeConfig } from "../config/types.js";
+import { CUSTOM_HEADER_PREFIX, MCP_SESSION_HEADER, SESSION_HEADER, USER_ID_HEADER } from "../platform/contract.js";
+import { QUIRKS } from "../quirks/catalogue.js";
+import type { Diagnosis } from "../quirks/finding-catalogue.js";
+
+const TRANSPORT = [
+  "connection",
+  "keep-alive",
+  "content-length",
+  "transfer-encoding",
+  "cache-control",
+  "date",
+  "baggage",
+];
+
+/** Sent by every client of some kind, or meant for the platform. Nobody expects an agent to see them. */
+const ROUTINE_REQUEST = new Set([
+  ...TRANSPORT,
+  ...["host", "user-agent", "authorization", "accept-encoding", "accept-language", "origin", "referer", "pragma"],
+  ...["priority", "dnt", "te", "expect", "upgrade", "http2-settings", "postman-token", "x-amzn-trace-id"],
+  SESSION_HEADER,
+  USER_ID_HEADER,
+]);
+const ROUTINE_REQUEST_PREFIX = /^(x-amz-|amz-sdk-|sec-|proxy-)/;
+
+/** Set by every server of some kind. */
+const ROUTINE_RESPONSE = new Set([
+  ...TRANSPORT,
+  ...["server", "x-powered-by", "etag", "vary", "x-accel-buffering", "x-no-compression"],
+  SESSION_HEADER,
+  MCP_SESSION_HEADER,
+]);
+
+export const isRoutineRequestHeader = (name: string) => ROUTINE_REQUEST.has(name) || ROUTINE_REQUEST_PREFIX.test(name);
+
+export const A2A_VERSION_KEY = "a2a-version";
+
+export function diagnoseDroppedRequestHeaders(dropped: string[], runtime: RuntimeConfig): Diagnosis[] {
+  return dropped.map((name): Diagnosis => {
+    if (name === "a2a-version") {
+      const message =
+        "A2A-Version was dropped, since it is not in requestHeaderAllowlist. A 1.x server takes such a call for 0.3.";
+      return { id: "a2a-version-dropped", message, key: A2A_VERSION_KEY };
+    }
+    const listed = runtime.requestHeaderAllowlist.find((allowed) => allowed.toLowerCase() === name);
+    if (listed) {
+      const message = `The handshake header ${name} was dropped, since it was not spelled ${listed}.`;
+      return { id: "header-dropped", severity: "warning", message, fix: QUIRKS["websocket-allowlist-case"].fix };
+    }
+    return {
+      id: "header-dropped",
+      // Nobody uses this prefix unless they expect the header to arrive.
+      severity: name.startsWith(CUSTOM_HEADER_PREFIX) ? "warning" : "info",
+      message: `The request header ${name} never reached the agent, since it is not in requestHeaderAllowlist.`,
+    };
+  });
+}
+
+export function diagnoseDroppedResponseHeaders(answered: object, returned: object): Diagnosis[] {
+  const dropped = Object.keys(answered).filter((name) => !(name in returned || ROUTINE_RESPONSE.has(name)));
+  return dropped.map((name) => ({
+    id: "header-dropped",
+    message: `The agent's response header ${name} never reached the caller.`,
+    fix: name.startsWith("access-control-")
+      ? "Nothing to do: the platform answers CORS itself."
+      : QUIRKS["drop-response-headers"].fix,
+  }));
+}

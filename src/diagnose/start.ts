@@ -1,0 +1,92 @@
+import type { RuntimeConfig } from "../config/types.js";
+import { CONTRACT, PROTOCOLS } from "../platform/contract.js";
+import { isLoopback } from "../platform/names.js";
+import type { Diagnosis } from "../quirks/finding-catalogue.js";
+import type { DriverKind, Exit, Listener } from "../sessions/drivers/driver.js";
+
+/** What can be seen of an agent that runs and is not ready. */
+export interface Stall {
+  runtime: RuntimeConfig;
+  driver: DriverKind;
+  seconds: number;
+  listeners: Listener[] | undefined;
+  ping: { status: number; body: string } | undefined;
+  output: string[];
+}
+
+const howItEnded = ({ code, signal }: Exit) => (signal ? `was killed by ${signal}` : `exited with code ${code}`);
+
+const lastOutput = (lines: string[]) => (lines.length ? `Its last output:\n${lines.join("\n")}` : "It wrote nothing.");
+
+export function diagnoseExitAtStart(exit: Exit, output: string[]): Diagnosis {
+  const message = `The agent ${howItEnded(exit)} before it was ready. ${lastOutput(output)}`;
+  if (exit.code !== 0) return { id: "start-failed", message, key: "exit" };
+  return { id: "start-failed", message, key: "exit", fix: "Start a server that keeps running, as `app.run()` does." };
+}
+
+export function diagnoseCrash(exit: Exit, output: string[]): Diagnosis {
+  return {
+    id: "agent-crashed",
+    message: `The agent ${howItEnded(exit)}. ${lastOutput(output)}`,
+    key: howItEnded(exit),
+  };
+}
+
+export function diagnoseLoopbackBind(
+  { port }: RuntimeConfig,
+  driver: DriverKind,
+  listeners: Listener[] | undefined,
+): Diagnosis | undefined {
+  const onPort = listeners?.filter((listener) => listener.port === port) ?? [];
+  if (!onPort[0] || !onPort.every(({ host }) => isLoopback(host))) return undefined;
+  const binds = `The agent binds ${onPort[0].host}, port ${port}`;
+  return driver === "container"
+    ? { id: "loopback-bind", severity: "error", message: `${binds}, which nothing outside its container can reach.` }
+    : { id: "loopback-bind", message: `${binds}. That works here, but the contract asks for 0.0.0.0.` };
+}
+
+/** `certain` means that waiting longer will not help. */
+export function diagnoseStall(stall: Stall): { diagnosis: Diagnosis; certain: boolean } {
+  const { runtime, driver, listeners, ping } = stall;
+  if (ping) {
+    const message = `GET /ping answered ${ping.status}, so the agent never counts as ready. ${ping.body.slice(0, 200)}`;
+    const diagnosis: Diagnosis = { id: "ping-missing", message: message.trim(), key: String(ping.status) };
+    return { diagnosis, certain: ping.status === 404 || ping.status === 405 };
+  }
+  const loopback = driver === "container" && diagnoseLoopbackBind(runtime, driver, listeners);
+  if (loopback) return { diagnosis: loopback, certain: true };
+
+  const ports = [...new Set(listeners?.map(({ port }) => port))];
+  if (ports.length === 0 || ports.includes(runtime.port)) return { diagnosis: diagnoseSilence(stall), certain: false };
+  const suited = PROTOCOLS.filter((protocol) => ports.includes(CONTRACT[protocol].port));
+  const message = `The agent listens on port ${ports.join(" and ")}, but this ${runtime.protocol} runtime is called on port ${runtime.port}.`;
+  const fix = `Listen on ${runtime.port}${suited.length ? `, or set \`protocol\` to ${suited.join(" or ")}` : ""}.`;
+  // Some other port may be a debugger's or a metrics server's, opened ahead of the right one.
+  return { diagnosis: { id: "wrong-port", message, fix }, certain: suited.length > 0 };
+}
+
+function diagnoseSilence({ runtime: { port }, driver, seconds, listeners, output }: Stall): Diagnosis {
+  const failed = (what: string, fix: string): Diagnosis => ({
+    id: "start-failed",
+    message: `${what} ${lastOutput(output)}`,
+    fix,
+    key: "deadline",
+  });
+  if (listeners?.length) {
+    return failed(
+      `The agent listens on port ${port}, but gave no HTTP answer to GET /ping within ${seconds} s.`,
+      "Serve plain HTTP/1.1 there, and keep blocking work off the thread that serves `/ping`.",
+    );
+  }
+  if (!listeners && driver === "process") {
+    return failed(
+      `The agent was not reachable within ${seconds} s. The shim that moves port ${port} to a private one never loaded: ` +
+        "`python -I` and `-E` skip it, as does a launcher that clears the environment, and other languages have none.",
+      "Drop that flag, or listen on `${port}`, passed in `command` or in a variable.",
+    );
+  }
+  return failed(
+    `The agent did not listen on port ${port} within ${seconds} s.`,
+    "Start the server before slow imports and set-up, or raise `startupTimeout`.",
+  );
+}

@@ -1,0 +1,129 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { RuntimeConfig } from "../config/types.js";
+import { diagnoseMissingCredentials } from "../diagnose/credentials.js";
+import { messageOf } from "../errors.js";
+import type { Journal } from "../journal/journal.js";
+import { PlatformError } from "../platform/errors.js";
+import { START_FAILED } from "../platform/messages.js";
+import type { Diagnosis } from "../quirks/finding-catalogue.js";
+import { Connection, type ProbeAnswer } from "./connection.js";
+import type { Artifact, DriverKind, Exit, Sandbox, SandboxSpec } from "./drivers/driver.js";
+import { Output } from "./output.js";
+import { getPing } from "./ping.js";
+import { awaitReadiness } from "./readiness.js";
+
+/** A socket closes before its driver sees the exit; an engine can take this long to tell. */
+const EXIT_NOTICE_MS = 3000;
+
+export interface Launch {
+  runtime: RuntimeConfig;
+  artifact: Artifact;
+  journal: Journal;
+  /** The access key id that the agent is given, if any. */
+  awsKeyId: string | undefined;
+  spec(): Promise<Omit<SandboxSpec, "onLog">>;
+}
+
+/** One run of an agent in one sandbox, from launch to exit. */
+export class Agent {
+  readonly runtime: RuntimeConfig;
+  readonly driver: DriverKind;
+  readonly awsKeyId: string | undefined;
+  readonly output: Output;
+  /** Rejects with the platform's error, once the true cause is in a finding and the sandbox is gone. */
+  readonly ready: Promise<void>;
+  isReady = false;
+  /** The answer to `/ping` that made it ready. */
+  firstPing: ProbeAnswer | undefined;
+  #running: { sandbox: Sandbox; connection: Connection } | undefined;
+  readonly #launched: Promise<unknown>;
+  readonly #stopping = new AbortController();
+  readonly #journal: Journal;
+
+  constructor(launch: Launch) {
+    this.runtime = launch.runtime;
+    this.driver = launch.artifact.driver;
+    this.awsKeyId = launch.awsKeyId;
+    this.#journal = launch.journal;
+    this.output = new Output(this.runtime.name, launch.journal.logs);
+    const launching = this.#launch(launch);
+    this.#launched = launching.catch(() => {});
+    this.ready = this.#becomeReady(launching);
+    // A sandbox in the pool may fail with nobody waiting for it.
+    this.ready.catch(() => {});
+  }
+
+  get sandbox(): Sandbox {
+    return this.#parts.sandbox;
+  }
+
+  get connection(): Connection {
+    return this.#parts.connection;
+  }
+
+  get name(): string | null {
+    return this.#running?.sandbox.name ?? null;
+  }
+
+  /** An attached agent is the user's own: it is never probed or judged. */
+  get isProbed(): boolean {
+    return this.driver !== "attach" && !this.#stopping.signal.aborted;
+  }
+
+  report(finding: Diagnosis): void {
+    this.#journal.findings.report({ ...finding, runtime: this.runtime.name, sessionId: this.output.sessionId });
+  }
+
+  /** After a broken connection: if the agent has died, waits until its driver knows, so that no call follows it. */
+  async awaitExitIfDead(): Promise<void> {
+    if (!this.isProbed) return;
+    const signal = AbortSignal.timeout(EXIT_NOTICE_MS);
+    await getPing(this.connection, this.runtime, signal).catch(async () => {
+      if (!signal.aborted) await Promise.race([this.sandbox.exited, delay(EXIT_NOTICE_MS, null, { ref: false })]);
+    });
+  }
+
+  async stop(how: "stop" | "kill" = "stop"): Promise<Exit | undefined> {
+    this.#stopping.abort();
+    await this.#launched;
+    // Open connections would hold up a server that shuts down gracefully.
+    this.#running?.connection.close();
+    return this.#running?.sandbox[how]();
+  }
+
+  get #parts() {
+    if (!this.#running) throw new Error("The agent has not been launched.");
+    return this.#running;
+  }
+
+  async #launch({ artifact, spec }: Launch): Promise<void> {
+    const sandbox = await artifact.start({
+      ...(await spec()),
+      onLog: (stream, line) => {
+        this.output.write(stream, line);
+        const finding = this.awsKeyId ? undefined : diagnoseMissingCredentials(line);
+        if (finding) this.report(finding);
+      },
+    });
+    this.#running = { sandbox, connection: await Connection.to(sandbox) };
+  }
+
+  async #becomeReady(launching: Promise<void>): Promise<void> {
+    try {
+      await launching;
+      if (this.driver !== "attach") this.firstPing = await awaitReadiness(this, this.#stopping.signal);
+      this.#stopping.signal.throwIfAborted();
+      this.isReady = true;
+    } catch (error) {
+      if (this.#stopping.signal.aborted) throw new PlatformError("RuntimeClient", START_FAILED);
+      await this.stop("kill");
+      if (error instanceof PlatformError) throw error;
+      const explanation = {
+        message: `The agent could not be launched: ${messageOf(error)}`,
+        fix: "Mend that, and redeploy.",
+      };
+      this.report({ id: "start-failed", ...explanation });
+      throw new PlatformError("RuntimeClient", START_FAILED, { explanation });
+    }
+  }
+}

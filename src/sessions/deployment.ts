@@ -1,0 +1,104 @@
+import type { Credentials } from "../auth/types.js";
+import type { Config, RuntimeConfig } from "../config/types.js";
+import type { Journal } from "../journal/journal.js";
+import { DEFAULT_ENDPOINT } from "../platform/contract.js";
+import { Agent } from "./agent.js";
+import type { Artifact, Storage } from "./drivers/driver.js";
+import { agentEnvironment } from "./environment.js";
+import { WarmPool } from "./pool.js";
+
+export interface DeploymentParts {
+  config: Config;
+  runtime: RuntimeConfig;
+  version: number;
+  artifact: Artifact;
+  /** Why the artifact cannot start, if it cannot. */
+  error?: string | undefined;
+  /** The emulator, as this version's sandboxes reach it. */
+  emulatorUrl: string;
+  journal: Journal;
+  credentials(): Credentials | undefined;
+}
+
+/** One version of one runtime: its code, its warm pool and its sessions' storage. */
+export class Deployment {
+  readonly runtime: RuntimeConfig;
+  readonly #pool: WarmPool;
+  readonly #storageOfAgent = new Map<Agent, Promise<Storage>>();
+  /** Left by sessions that have ended, by session key. */
+  readonly #parkedStorage = new Map<string, Promise<Storage>>();
+  #retired = false;
+
+  constructor(readonly parts: DeploymentParts) {
+    const { runtime, artifact, error } = parts;
+    this.runtime = runtime;
+    // A process starts from the working folder, so one started ahead could be running stale code.
+    const size = runtime.warmPool ?? (artifact.driver === "container" ? 1 : 0);
+    this.#pool = new WarmPool(
+      error || artifact.driver === "attach" ? 0 : size,
+      () => this.launch(DEFAULT_ENDPOINT),
+      (agent) => this.release(agent, "kill"),
+    );
+  }
+
+  warmUp(): void {
+    this.#pool.fill();
+  }
+
+  /** An agent that no session has used. It comes from the pool unless the session has storage to resume with. */
+  agentFor(sessionKey: string, qualifier: string): Agent {
+    const storage = this.#parkedStorage.get(sessionKey);
+    this.#parkedStorage.delete(sessionKey);
+    const hasFreshKeys = ({ awsKeyId }: Agent) => awsKeyId === this.parts.credentials()?.accessKeyId;
+    const pooled = !storage && qualifier === DEFAULT_ENDPOINT ? this.#pool.take(hasFreshKeys) : undefined;
+    const agent = pooled ?? this.launch(qualifier, storage);
+    agent.ready.then(
+      () => this.#pool.fillSoon(),
+      () => {},
+    );
+    return agent;
+  }
+
+  launch(qualifier: string, resumed?: Promise<Storage>): Agent {
+    const { config, runtime, artifact, journal, emulatorUrl } = this.parts;
+    const credentials = this.parts.credentials();
+    const mountPath = artifact.driver === "attach" ? undefined : runtime.sessionStorage;
+    const volume = mountPath ? (resumed ?? artifact.createStorage()) : undefined;
+    const agent = new Agent({
+      runtime,
+      artifact,
+      journal,
+      awsKeyId: credentials?.accessKeyId,
+      spec: async () => ({
+        port: runtime.port,
+        environment: (port) => agentEnvironment({ config, runtime, qualifier, emulatorUrl, credentials }, port),
+        storage: mountPath && volume ? { mountPath, volume: await volume } : undefined,
+      }),
+    });
+    if (volume) this.#storageOfAgent.set(agent, volume);
+    return agent;
+  }
+
+  /** Stops the agent. Its storage is kept for `sessionKey`, unless this version has been replaced. */
+  async release(agent: Agent, how: "stop" | "kill", sessionKey?: string): Promise<void> {
+    await agent.stop(how);
+    const volume = this.#storageOfAgent.get(agent);
+    this.#storageOfAgent.delete(agent);
+    const storage = await volume?.catch(() => undefined);
+    if (!volume || !storage) return;
+    if (sessionKey === undefined || this.#retired) await storage.remove();
+    else this.#parkedStorage.set(sessionKey, volume);
+  }
+
+  async wipeStorage(): Promise<void> {
+    const volumes = [...this.#parkedStorage.values()];
+    this.#parkedStorage.clear();
+    await Promise.all(volumes.map(async (volume) => (await volume).remove()));
+  }
+
+  /** Live sessions run on, and lose their storage when they end. */
+  async retire(): Promise<void> {
+    this.#retired = true;
+    await Promise.all([this.#pool.close(), this.wipeStorage()]);
+  }
+}

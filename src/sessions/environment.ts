@@ -1,0 +1,50 @@
+import type { Credentials } from "../auth/types.js";
+import { expandPlaceholders } from "../config/placeholders.js";
+import type { Config, RuntimeConfig } from "../config/types.js";
+import { endpointArn, invocationUrl } from "../platform/names.js";
+
+export interface Placement {
+  config: Config;
+  runtime: RuntimeConfig;
+  qualifier: string;
+  /** The emulator, as this sandbox reaches it. */
+  emulatorUrl: string;
+  credentials: Credentials | undefined;
+}
+
+/** The platform's variables, then any AWS keys, then the runtime's own. As on AWS, there is no `PORT`. */
+export function agentEnvironment(placement: Placement, port: number): Record<string, string> {
+  const { config, runtime, qualifier, emulatorUrl, credentials } = placement;
+  const values = { emulatorUrl, port, runtimes: config.runtimes, env: process.env };
+  const configured = Object.entries(runtime.environmentVariables).map(([name, text]) => [
+    name,
+    expandPlaceholders(text, values),
+  ]);
+  return {
+    AGENTCORE_RUNTIME_URL: invocationUrl(emulatorUrl, runtime.arn),
+    AWS_REGION: config.region,
+    AWS_DEFAULT_REGION: config.region,
+    AWS_DNS_SUFFIX: "amazonaws.com",
+    AWS_EXECUTION_ENV: "AWS_BedrockAgentCore_Runtime",
+    // AWS also switches on telemetry export. Here that would only send agents looking for CloudWatch.
+    OTEL_RESOURCE_ATTRIBUTES: [
+      `service.name=${runtime.name}.${qualifier}`,
+      "cloud.platform=aws_bedrock_agentcore",
+      `cloud.resource_id=${endpointArn(runtime.arn, qualifier)}`,
+    ].join(","),
+    ...(credentials && {
+      AWS_ACCESS_KEY_ID: credentials.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
+    }),
+    ...(credentials?.sessionToken && { AWS_SESSION_TOKEN: credentials.sessionToken }),
+    ...Object.fromEntries(configured),
+  };
+}
+
+/** The variables' values, as name and value, leaving out those that only point at the emulator. */
+export function variableSecrets({ environmentVariables }: RuntimeConfig): [name: string, value: string][] {
+  return Object.entries(environmentVariables).flatMap(([name, text]): [string, string][] => {
+    if (!text.includes("${")) return [[name, text]];
+    return [...text.matchAll(/\$\{env\.([^}]+)\}/g)].map(([, source = ""]) => [name, process.env[source] ?? ""]);
+  });
+}

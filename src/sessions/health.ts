@@ -1,0 +1,118 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Clock } from "../clock.js";
+import type { Agent } from "./agent.js";
+import { getPing, McpLiveness, type PingReport, parsePing } from "./ping.js";
+
+export const PING_INTERVAL_MS = 2000;
+/** Timestamps are whole seconds, so one is known to stand still only after it has done so for this long. */
+const TIMESTAMP_TICK_MS = 1050;
+/** One move can be a busy spell that fell between two polls. */
+const MOVES_TO_BE_SURE = 2;
+
+/** What `/ping` says about one session's agent. */
+export class Health {
+  /** On the emulator's clock. */
+  #changedAt: number;
+  #last: PingReport | undefined;
+  /** In real time. */
+  #timestampSeenAt = performance.now();
+  #moves = 0;
+  #polling: Promise<void> | undefined;
+  readonly #mcp: McpLiveness | undefined;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly clock: Clock,
+  ) {
+    this.#changedAt = clock.now();
+    this.#last = agent.firstPing && parsePing(agent.firstPing);
+    if (agent.runtime.protocol === "MCP" && !this.#last) this.#mcp = new McpLiveness(agent.connection, agent.runtime);
+  }
+
+  get busy(): boolean {
+    const last = this.#last;
+    return last?.busy === true && !(last.timestamp === undefined && this.agent.runtime.quirks["busy-needs-timestamp"]);
+  }
+
+  /** The time from which, as far as `/ping` is concerned, the agent has been idle. */
+  get idleSince(): number {
+    const keptAlive = this.#moves >= MOVES_TO_BE_SURE && this.agent.runtime.quirks["ping-timestamp-resets-idle"];
+    return this.busy || keptAlive ? this.clock.now() : this.#changedAt;
+  }
+
+  /** Work may move the timestamp for good reason, so moves around a call prove nothing. */
+  noteActivity(): void {
+    if (this.#moves < MOVES_TO_BE_SURE) this.#moves = 0;
+  }
+
+  /** Never rejects. A failed or slow ping is a finding, never a kill, so that a debugger can pause an agent. */
+  poll(): Promise<void> {
+    this.#polling ??= this.#ping().finally(() => {
+      this.#polling = undefined;
+    });
+    return this.#polling;
+  }
+
+  /** A poll that starts after this call, so that it sees all that the agent has done until now. */
+  async pollAfresh(): Promise<void> {
+    await this.#polling;
+    await this.poll();
+  }
+
+  /** Waits, two seconds at most, until it is clear whether the timestamp stands still or moves with real time. */
+  async settleTimestamp(): Promise<void> {
+    for (let round = 0; round < MOVES_TO_BE_SURE; round++) {
+      const wait = this.#timestampSeenAt + TIMESTAMP_TICK_MS - performance.now();
+      if (this.#last?.timestamp === undefined || this.#moves >= MOVES_TO_BE_SURE || wait <= 0) return;
+      await delay(wait);
+      await this.pollAfresh();
+    }
+  }
+
+  async #ping(): Promise<void> {
+    const { agent } = this;
+    if (!agent.isProbed) return;
+    const signal = AbortSignal.timeout(PING_INTERVAL_MS);
+    try {
+      if (this.#mcp) return void (await this.#mcp.probe(signal));
+      const answer = await getPing(agent.connection, agent.runtime, signal);
+      const report = parsePing(answer);
+      if (report) this.#observe(report);
+      else if (answer.status !== 200) {
+        const message = `GET /ping answered ${answer.status} during the session. AWS may end a session for that.`;
+        agent.report({ id: "ping-missing", severity: "warning", message });
+      }
+    } catch {
+      // Any other failure is an agent on its way out, which its exit will report.
+      if (!signal.aborted) return;
+      const message = `The agent left a health check unanswered for ${PING_INTERVAL_MS / 1000} s. AWS may end a session for that.`;
+      agent.report({ id: "ping-slow", message });
+    }
+  }
+
+  #observe(report: PingReport): void {
+    const last = this.#last;
+    this.#last = report;
+    if (report.busy && report.timestamp === undefined && (!last?.busy || last.timestamp !== undefined)) {
+      const message =
+        "/ping says HealthyBusy with no time_of_last_update. AWS has been seen to end such sessions at the idle timeout, in mid-work.";
+      this.agent.report({ id: "busy-without-timestamp", message });
+    }
+
+    const moved = report.timestamp !== last?.timestamp;
+    if (moved) this.#timestampSeenAt = performance.now();
+    if (report.busy !== last?.busy) {
+      this.#changedAt = this.clock.now();
+      this.#moves = 0;
+    } else if (moved) this.#observeMove();
+    else if (this.#moves > 0 && performance.now() - this.#timestampSeenAt > TIMESTAMP_TICK_MS) this.#moves = 0;
+  }
+
+  #observeMove(): void {
+    const { runtime } = this.agent;
+    if (runtime.quirks["ping-timestamp-resets-idle"]) this.#changedAt = this.clock.now();
+    if (++this.#moves !== MOVES_TO_BE_SURE) return;
+    const message = `time_of_last_update moves on every ping, so on AWS the session never idles out and lives for its maxLifetime of ${runtime.maxLifetime} s.`;
+    this.agent.report({ id: "ping-timestamp-moves", message });
+  }
+}

@@ -1,0 +1,61 @@
+import type { Logs } from "../journal/logs.js";
+import type { LogLine } from "../records.js";
+
+const TAIL_LINES = 50;
+/** Servers write their access log just after they answer. */
+const ECHO_OF_A_CALL_MS = 500;
+
+const PING_LINE = /GET \/ping\b|"url":"\/ping"|PingRequest/;
+/** What the official SDKs also write for each health check, in words that do not tell it from a real call. */
+const ROUTINE_LINE = /"POST \/mcp\/? HTTP\/1\.1" [234]|Terminating session|Created new transport/;
+/** Fastify logs a request's end on a line of its own, tied to the start by this id. */
+const FASTIFY_REQUEST_ID = /"reqId":"[^"]+"/;
+
+/** One agent's output: into the journal under its session, less the noise of health checks. */
+export class Output {
+  #sessionId: string | null = null;
+  readonly #tail: LogLine[] = [];
+  #calls = 0;
+  #quietFrom = 0;
+  #pingRequestId: string | undefined;
+
+  constructor(
+    private readonly runtime: string,
+    private readonly logs: Logs,
+  ) {}
+
+  get sessionId(): string | undefined {
+    return this.#sessionId ?? undefined;
+  }
+
+  /** What a sandbox wrote while it waited in the pool belongs to the session that takes it. */
+  assignTo(sessionId: string): void {
+    this.#sessionId = sessionId;
+    for (const entry of this.#tail) entry.sessionId = sessionId;
+  }
+
+  setCallsInFlight(calls: number): void {
+    this.#calls = calls;
+    this.#quietFrom = performance.now() + ECHO_OF_A_CALL_MS;
+  }
+
+  write(stream: LogLine["stream"], line: string): void {
+    if (this.#isNoise(line)) return;
+    this.#tail.push(this.logs.add({ runtime: this.runtime, sessionId: this.#sessionId, stream, line }));
+    if (this.#tail.length > TAIL_LINES) this.#tail.shift();
+  }
+
+  lastLines(count: number): string[] {
+    const lines = this.#tail.map(({ line }) => line).filter((line) => line.trim());
+    return lines.slice(-count);
+  }
+
+  #isNoise(line: string): boolean {
+    if (PING_LINE.test(line)) {
+      this.#pingRequestId = FASTIFY_REQUEST_ID.exec(line)?.[0];
+      return true;
+    }
+    if (this.#pingRequestId && line.includes(this.#pingRequestId) && line.includes("request completed")) return true;
+    return this.#calls === 0 && performance.now() > this.#quietFrom && ROUTINE_LINE.test(line);
+  }
+}

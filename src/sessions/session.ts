@@ -1,0 +1,221 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Clock, Timer } from "../clock.js";
+import type { RuntimeConfig } from "../config/types.js";
+import { diagnoseCrash } from "../diagnose/start.js";
+import type { Events } from "../events.js";
+import type { EndReason, SessionInfo, SessionState } from "../records.js";
+import type { Agent } from "./agent.js";
+import type { Deployment } from "./deployment.js";
+import { endedError } from "./endings.js";
+import { Health, PING_INTERVAL_MS } from "./health.js";
+
+const TIMELINE_LENGTH = 100;
+const CRASH_EVIDENCE_LINES = 20;
+
+export interface SessionParts {
+  key: string;
+  id: string;
+  qualifier: string;
+  /** The first caller. */
+  owner: string;
+  deployment: Deployment;
+  clock: Clock;
+  events: Events;
+  /** The teardown of this id's previous sandbox, which may still be writing to its storage. */
+  predecessor: Promise<void> | undefined;
+  extraStartMs: number;
+  /** Called as the session ends, with the teardown that has begun. */
+  onEnd(reason: EndReason, teardown: Promise<void>): void;
+}
+
+export type EndListener = (reason: EndReason) => void;
+
+/** One session id's time with one sandbox. */
+export class Session {
+  readonly runtime: RuntimeConfig;
+  /** Rejects with the error that waiting calls get. */
+  readonly started: Promise<Agent>;
+  /** Set once it has started. */
+  agent: Agent | undefined;
+  fromPool = false;
+  /** The id that a stateful MCP server minted for itself. */
+  mcpServerSessionId: string | undefined;
+  endReason: EndReason | undefined;
+  #launched: Agent | undefined;
+  #health: Health | undefined;
+  #calls = 0;
+  #inFlight = 0;
+  readonly #createdAt: number;
+  #readyAt = 0;
+  #lastActivity = 0;
+  #expiry: Timer | undefined;
+  #poller: NodeJS.Timeout | undefined;
+  #teardown: Promise<void> | undefined;
+  readonly #endListeners = new Set<EndListener>();
+  readonly #timeline: SessionInfo["timeline"] = [{ state: "starting", atMs: 0 }];
+
+  constructor(readonly parts: SessionParts) {
+    this.runtime = parts.deployment.runtime;
+    this.#createdAt = parts.clock.now();
+    this.started = new Promise((resolve, reject) => {
+      this.onEnd((reason) => reason === "start-failed" || reject(endedError(reason)));
+      this.#start().then(resolve, (error: unknown) => {
+        void this.end("start-failed");
+        reject(error);
+      });
+    });
+    this.started.catch(() => {});
+  }
+
+  get state(): SessionState {
+    if (!this.#health) return "starting";
+    return this.#inFlight > 0 || this.#health.busy ? "active" : "idle";
+  }
+
+  get idleSince(): number {
+    if (!this.#health || this.#inFlight > 0) return this.parts.clock.now();
+    return Math.max(this.#lastActivity, this.#health.idleSince);
+  }
+
+  /** A call has arrived. It holds off the idle timeout until `leave`. */
+  enter(): void {
+    this.#calls++;
+    this.#inFlight++;
+    this.touch();
+  }
+
+  leave(): void {
+    this.#inFlight--;
+    this.touch();
+  }
+
+  touch(): void {
+    this.#lastActivity = this.parts.clock.now();
+    this.#health?.noteActivity();
+    this.#launched?.output.setCallsInFlight(this.#inFlight);
+    this.#noteState();
+  }
+
+  /** Returns the function that unsubscribes. */
+  onEnd(listener: EndListener): () => void {
+    this.#endListeners.add(listener);
+    return () => this.#endListeners.delete(listener);
+  }
+
+  /** Learns what is true now, since nothing can be asked of the agent in time that a jump of the clock skips. */
+  async prepareForJump(ms: number): Promise<void> {
+    await this.#health?.pollAfresh();
+    const wouldIdleOut = this.state === "idle" && this.#idleDeadline <= this.parts.clock.now() + ms;
+    if (wouldIdleOut) await this.#health?.settleTimestamp();
+    this.#noteState();
+  }
+
+  /** Cuts its calls at once, and resolves when the sandbox is gone. Idempotent. */
+  end(reason: EndReason): Promise<void> {
+    if (this.#teardown) return this.#teardown;
+    const { key, id, deployment, events, predecessor, onEnd } = this.parts;
+    this.endReason = reason;
+    this.#expiry?.cancel();
+    clearInterval(this.#poller);
+    this.#teardown = this.#launched
+      ? deployment.release(this.#launched, reason === "crashed" || !this.agent ? "kill" : "stop", key)
+      : Promise.resolve(predecessor);
+    onEnd(reason, this.#teardown);
+    for (const listener of this.#endListeners) listener(reason);
+    events.emit({ event: "session", runtime: this.runtime.name, id, change: "ended", reason });
+    return this.#teardown;
+  }
+
+  /** Kills the agent on purpose. */
+  crash(cause: string): Promise<void> {
+    this.#launched?.report({
+      id: "agent-crashed",
+      severity: "info",
+      message: `The agent was killed by ${cause}.`,
+      fix: "Nothing to do.",
+    });
+    return this.end("crashed");
+  }
+
+  info(): SessionInfo {
+    const { id, qualifier, deployment, clock } = this.parts;
+    const now = clock.now();
+    return {
+      runtime: this.runtime.name,
+      id,
+      qualifier,
+      state: this.state,
+      version: String(deployment.parts.version),
+      sandbox: this.#launched?.name ?? null,
+      calls: this.#calls,
+      ageMs: Math.round(now - this.#createdAt),
+      expiresInMs: Math.max(0, Math.round(Math.min(this.#idleDeadline, this.#lifeDeadline) - now)),
+      timeline: [...this.#timeline],
+    };
+  }
+
+  get #idleDeadline(): number {
+    return this.idleSince + this.runtime.idleRuntimeSessionTimeout * 1000;
+  }
+
+  get #lifeDeadline(): number {
+    return (this.#health ? this.#readyAt : this.parts.clock.now()) + this.runtime.maxLifetime * 1000;
+  }
+
+  async #start(): Promise<Agent> {
+    const { key, id, qualifier, deployment, predecessor, extraStartMs } = this.parts;
+    if (predecessor) await predecessor;
+    this.#throwIfEnded();
+    const agent = deployment.agentFor(key, qualifier);
+    this.#launched = agent;
+    this.fromPool = agent.isReady;
+    agent.output.assignTo(id);
+
+    const { quirks, coldStartSeconds } = this.runtime;
+    const slowed = quirks["cold-start-delay"] && !this.fromPool;
+    await Promise.all([agent.ready, slowed && delay(coldStartSeconds * 1000, null, { ref: false })]);
+    if (extraStartMs > 0) await delay(extraStartMs, null, { ref: false });
+    this.#throwIfEnded();
+    this.#goLive(agent);
+    return agent;
+  }
+
+  #throwIfEnded(): void {
+    if (this.endReason) throw endedError(this.endReason);
+  }
+
+  #goLive(agent: Agent): void {
+    const { id, clock, events } = this.parts;
+    const health = new Health(agent, clock);
+    this.agent = agent;
+    this.#health = health;
+    this.#readyAt = clock.now();
+    this.touch();
+    this.#judge();
+    // An idle timeout far below AWS's minimum must not pass between two polls.
+    const interval = Math.min(PING_INTERVAL_MS, (this.runtime.idleRuntimeSessionTimeout * 1000) / 3);
+    this.#poller = setInterval(() => health.poll().then(() => this.#noteState()), interval).unref();
+    void agent.sandbox.exited.then((exit) => {
+      if (this.endReason) return;
+      agent.report(diagnoseCrash(exit, agent.output.lastLines(CRASH_EVIDENCE_LINES)));
+      void this.end("crashed");
+    });
+    events.emit({ event: "session", runtime: this.runtime.name, id, change: "ready" });
+  }
+
+  /** Activity only ever moves the deadline later, so one timer that looks again when it fires is enough. */
+  #judge(): void {
+    const { clock } = this.parts;
+    const [idle, life] = [this.#idleDeadline, this.#lifeDeadline];
+    const left = Math.min(idle, life) - clock.now();
+    if (left > 0) this.#expiry = clock.after(left, () => this.#judge());
+    else void this.end(idle < life ? "idle-timeout" : "max-lifetime");
+  }
+
+  #noteState(): void {
+    const { state } = this;
+    if (state === this.#timeline.at(-1)?.state) return;
+    this.#timeline.push({ state, atMs: Math.round(this.parts.clock.now() - this.#createdAt) });
+    if (this.#timeline.length > TIMELINE_LENGTH) this.#timeline.shift();
+  }
+}

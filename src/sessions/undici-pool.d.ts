@@ -1,0 +1,4 @@
+// undici's main module installs a global dispatcher, which would change `fetch` in the process that embeds us.
+declare module "undici/lib/dispatcher/pool.js" {
+  export { Pool as default } from "undici";
+}
