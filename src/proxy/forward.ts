@@ -1,0 +1,33 @@
+// What comes before and after the relay, for every operation that reaches an agent.
+
+import type { Headers } from "../journal/exchange.js";
+import { Preview } from "../journal/preview.js";
+import type { SessionRouting } from "../protocols/protocol.js";
+import { agentError } from "./agent-failures.js";
+import { headersForAgent, headersForCaller } from "./headers.js";
+import type { HeldAnswer } from "./relay.js";
+import { traceHeaders } from "./trace.js";
+import type { Visit } from "./visit.js";
+
+/** The headers for the agent, and those that the platform adds to its answer. */
+export function prepareForwarding({ call, session: { runtime } }: Visit, routing: SessionRouting, withheld?: string[]) {
+  const trace = traceHeaders(call.headers, routing.id);
+  const platformHeaders: Headers = runtime.auth.type === "jwt" ? {} : trace.toCaller;
+  return { headers: headersForAgent(call, runtime, [routing.toAgent, trace.toAgent], withheld), platformHeaders };
+}
+
+/** Reports an agent's error, and then sends or masks an answer that was held back. */
+export function settle(
+  { call, session, agent }: Visit,
+  held: HeldAnswer | undefined,
+  decide: (status: number) => Headers | undefined,
+): void {
+  const answer = call.exchange.agentAnswered;
+  const masked = answer && answer.status >= 300 ? agentError(call, agent, answer) : undefined;
+  if (!held) return;
+  const platformHeaders = decide(held.status);
+  if (!platformHeaders) throw masked;
+  const headers = { ...headersForCaller(held.headers, session.runtime), ...platformHeaders };
+  call.writeHead(held.status, headers, Preview.of(held.content));
+  call.res.end(held.content);
+}

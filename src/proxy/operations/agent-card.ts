@@ -1,0 +1,33 @@
+import { diagnoseCard } from "../../diagnose/agent-card.js";
+import { http } from "../../protocols/http.js";
+import type { Admitted } from "../admit.js";
+import type { Call } from "../call.js";
+import { prepareForwarding, settle } from "../forward.js";
+import { relay } from "../relay.js";
+import { visit } from "../visit.js";
+
+export function getAgentCard(call: Call, admitted: Admitted): Promise<void> {
+  const routing = http.session(call.headers);
+  const path = admitted.route.rest.slice("invocations".length);
+
+  return visit(call, admitted, routing, async (visit) => {
+    const { runtime, parts } = visit.session;
+    if (path.endsWith("/agent.json")) {
+      const message = "The card was fetched as agent.json. That works here, but AWS documents only agent-card.json.";
+      call.report({ id: "agent-card-legacy-path", message });
+    }
+    const { headers, platformHeaders } = prepareForwarding(visit, routing);
+    const held = await relay(visit, { method: "GET", path, headers, decide: () => undefined });
+
+    if (held && held.status < 300) {
+      // The agent knows the emulator by the address that works from its sandbox; the caller needs its own.
+      const [inside, outside] = [`${parts.deployment.parts.emulatorUrl}/runtimes/`, `${call.origin}/runtimes/`];
+      held.content = Buffer.from(held.content.toString("latin1").replaceAll(inside, outside), "latin1");
+      const diagnosis = diagnoseCard(held.content.toString(), outside);
+      if (diagnosis) call.report(diagnosis);
+    }
+    settle(visit, held, (status) =>
+      status < 300 || !runtime.quirks["mask-agent-errors"] ? platformHeaders : undefined,
+    );
+  });
+}

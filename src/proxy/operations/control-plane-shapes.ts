@@ -1,0 +1,59 @@
+import type { RuntimeConfig } from "../../config/types.js";
+import { type Account, endpointArn } from "../../platform/names.js";
+import type { Version } from "../../sessions/runtimes.js";
+
+export function summarizeRuntime({ number, runtime, createdAt }: Version) {
+  return {
+    agentRuntimeArn: runtime.arn,
+    agentRuntimeId: runtime.id,
+    agentRuntimeName: runtime.name,
+    agentRuntimeVersion: String(number),
+    description: runtime.description ?? "",
+    lastUpdatedAt: createdAt,
+    status: "READY",
+  };
+}
+
+export function describeRuntime(version: Version, first: Version, { accountId }: Account, issuerUrl: string) {
+  const { runtime } = version;
+  const { idleRuntimeSessionTimeout, maxLifetime, requestHeaderAllowlist, sessionStorage, source } = runtime;
+  return {
+    ...summarizeRuntime(version),
+    description: runtime.description,
+    createdAt: first.createdAt,
+    roleArn: `arn:aws:iam::${accountId}:role/${runtime.executionRole ?? "agentcore-emu"}`,
+    networkConfiguration: { networkMode: "PUBLIC" },
+    protocolConfiguration: { serverProtocol: runtime.protocol },
+    lifecycleConfiguration: { idleRuntimeSessionTimeout, maxLifetime },
+    platformVersion: runtime.platformVersion,
+    // As written: a placeholder such as `${env.KEY}` does not give its value away.
+    environmentVariables: runtime.environmentVariables,
+    authorizerConfiguration: describeAuthorizer(runtime, issuerUrl),
+    ...(source.type === "image" && {
+      agentRuntimeArtifact: { containerConfiguration: { containerUri: source.image } },
+    }),
+    ...(requestHeaderAllowlist.length > 0 && { requestHeaderConfiguration: { requestHeaderAllowlist } }),
+    ...(sessionStorage && { filesystemConfigurations: [{ sessionStorage: { mountPath: sessionStorage } }] }),
+  };
+}
+
+function describeAuthorizer({ auth }: RuntimeConfig, issuerUrl: string) {
+  if (auth.type !== "jwt") return undefined;
+  const { allowedAudience, allowedClients, allowedScopes, customClaims } = auth;
+  const discoveryUrl = auth.discoveryUrl ?? `${issuerUrl}/.well-known/openid-configuration`;
+  return { customJWTAuthorizer: { discoveryUrl, allowedAudience, allowedClients, allowedScopes, customClaims } };
+}
+
+/** Every endpoint follows the newest version. */
+export function describeEndpoint(name: string, latest: Version, first: Version) {
+  return {
+    name,
+    id: name,
+    agentRuntimeArn: latest.runtime.arn,
+    agentRuntimeEndpointArn: endpointArn(latest.runtime.arn, name),
+    liveVersion: String(latest.number),
+    status: "READY",
+    createdAt: first.createdAt,
+    lastUpdatedAt: latest.createdAt,
+  };
+}

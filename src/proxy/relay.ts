@@ -1,0 +1,167 @@
+import type { Dispatcher } from "undici";
+import type { Timer } from "../clock.js";
+import { diagnoseDroppedResponseHeaders } from "../diagnose/headers.js";
+import { messageOf } from "../errors.js";
+import type { Headers, ResponseSide } from "../journal/exchange.js";
+import { Preview } from "../journal/preview.js";
+import { LIMITS } from "../platform/limits.js";
+import { endedError } from "../sessions/endings.js";
+import { answerTooLarge, brokenConnection, ERROR_BODY_WAIT_MS, timedOut } from "./agent-failures.js";
+import { headersForCaller } from "./headers.js";
+import type { Visit } from "./visit.js";
+
+const MAX_HELD_BYTES = 4 * 1024 * 1024;
+
+export interface AgentRequest {
+  method: "GET" | "POST";
+  path: string;
+  headers: Headers;
+  /** Looks at the answer's head. Returns the platform's headers to stream it on with, or nothing to hold it back. */
+  decide(status: number, headers: Headers): Headers | undefined;
+}
+
+export interface HeldAnswer extends ResponseSide {
+  content: Buffer;
+}
+
+/**
+ * Sends one request to the agent. Resolves with its answer if that was held back, or with nothing once it has been
+ * streamed to the caller. Rejects only while the caller can still be sent an error.
+ */
+export function relay(visit: Visit, request: AgentRequest): Promise<HeldAnswer | undefined> {
+  return new Promise((resolve, reject) => new Relay(visit, request, resolve, reject).start());
+}
+
+class Relay implements Dispatcher.DispatchHandler {
+  #controller: Dispatcher.DispatchController | undefined;
+  #answer: ResponseSide | undefined;
+  /** Set while the answer is held back. */
+  #held: Buffer[] | undefined;
+  #chunks = 0;
+  #done = false;
+  #deadline: Timer | undefined;
+  #unsubscribe: (() => void) | undefined;
+
+  constructor(
+    private readonly visit: Visit,
+    private readonly request: AgentRequest,
+    private readonly resolve: (held: HeldAnswer | undefined) => void,
+    private readonly reject: (error: unknown) => void,
+  ) {}
+
+  start(): void {
+    const { call, session, agent } = this.visit;
+    const { method, path, headers } = this.request;
+    if (session.endReason) throw endedError(session.endReason);
+    call.exchange.agentReceived = { method, path, headers, body: call.exchange.callerSent.body };
+    this.#unsubscribe = session.onEnd((reason) => this.#finish(endedError(reason)));
+    this.#limitTo(LIMITS.synchronousCallMs, "synchronous call");
+    call.res.on("close", this.#onCallerGone);
+    try {
+      agent.connection.pool.dispatch(
+        { method, path, headers, body: method === "POST" ? call.body.open() : null },
+        this,
+      );
+    } catch (error) {
+      this.onResponseError(undefined, error);
+    }
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    if (this.#done) controller.abort(new Error("no longer wanted"));
+    else if (this.visit.call.res.destroyed) this.#onCallerGone();
+  }
+
+  onResponseStart(_: unknown, status: number, headers: Headers): void {
+    if (status < 200) return;
+    const { exchange } = this.visit.call;
+    const answer = { status, headers, body: new Preview() };
+    this.#answer = answer;
+    exchange.agentAnswered = answer;
+    exchange.timings.firstByteMs = exchange.elapsedMs;
+
+    const platformHeaders = this.request.decide(status, headers);
+    if (Number(headers["content-length"]) > LIMITS.payloadBytes) this.#finish(answerTooLarge());
+    else if (platformHeaders) this.#startAnswer(answer, platformHeaders);
+    else {
+      this.#held = [];
+      if (status >= 300) setTimeout(() => this.#finish(), ERROR_BODY_WAIT_MS).unref();
+    }
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (this.#done || !this.#answer) return;
+    const { call, cutAfterChunks } = this.visit;
+    this.#answer.body.add(chunk);
+    if (this.#held) {
+      this.#held.push(chunk);
+      if (this.#answer.body.bytes > MAX_HELD_BYTES) this.#finish();
+      return;
+    }
+    call.exchange.noteChunk(chunk.length);
+    if (!call.res.destroyed && !call.res.write(chunk) && !controller.paused) {
+      controller.pause();
+      call.res.once("drain", () => controller.resume());
+    }
+    if (++this.#chunks === cutAfterChunks) this.#finish();
+  }
+
+  onResponseEnd(): void {
+    this.#controller = undefined;
+    this.#finish();
+  }
+
+  onResponseError(_: unknown, error: unknown): void {
+    if (this.#done) return;
+    const { call, agent } = this.visit;
+    this.#controller = undefined;
+    // If the agent has died, its session ends first and finishes this relay, with the exit as the finding.
+    void agent.awaitExitIfDead().then(() => {
+      if (!this.#done) this.#finish(brokenConnection(call, agent, messageOf(error)));
+    });
+  }
+
+  #startAnswer({ status, headers, body }: ResponseSide, platformHeaders: Headers): void {
+    const { call, session, cutAfterChunks } = this.visit;
+    const returned = headersForCaller(headers, session.runtime);
+    for (const diagnosis of diagnoseDroppedResponseHeaders(headers, returned)) call.report(diagnosis);
+    call.writeHead(status, Object.assign(returned, platformHeaders), body);
+    if (cutAfterChunks === 0) this.#finish();
+    else if (headers["content-length"] === undefined) {
+      // A stream may be slow to begin. An empty write sends the head now, and as latin1, which flushHeaders does not.
+      call.res.write(Buffer.alloc(0));
+      this.#limitTo(LIMITS.streamMs, "response stream");
+    }
+  }
+
+  readonly #onCallerGone = () => {
+    if (this.visit.session.runtime.quirks["ignore-client-abort"]) this.#controller?.resume();
+    else {
+      this.#held = undefined;
+      this.#finish();
+    }
+  };
+
+  #limitTo(ms: number, what: string): void {
+    this.#deadline?.cancel();
+    this.#deadline = this.visit.call.context.clock.after(ms, () => this.#finish(timedOut(this.visit.call, what, ms)));
+  }
+
+  #finish(error?: unknown): void {
+    if (this.#done) return;
+    this.#done = true;
+    const { res } = this.visit.call;
+    this.#deadline?.cancel();
+    this.#unsubscribe?.();
+    res.off("close", this.#onCallerGone);
+    this.#controller?.abort(new Error("no longer wanted"));
+
+    if (res.headersSent) {
+      // However the stream stopped, it ends cleanly with nothing added, as it does on AWS.
+      res.end();
+      this.resolve(undefined);
+    } else if (error) this.reject(error);
+    else this.resolve(this.#answer && this.#held && { ...this.#answer, content: Buffer.concat(this.#held) });
+  }
+}

@@ -1,0 +1,67 @@
+// Just enough of RFC 6455 to see where frames begin. Payloads pass untouched, so fragmentation is kept.
+import { randomBytes } from "node:crypto";
+
+export const CLOSE_OPCODE = 8;
+
+export interface FrameHeader {
+  opcode: number;
+  headerBytes: number;
+  payloadBytes: number;
+}
+
+/** Undefined until the whole header has arrived. */
+export function readFrameHeader(bytes: Buffer): FrameHeader | undefined {
+  if (bytes.length < 2) return undefined;
+  const second = bytes.readUInt8(1);
+  const shortLength = second & 0x7f;
+  const lengthBytes = shortLength === 126 ? 2 : shortLength === 127 ? 8 : 0;
+  const headerBytes = 2 + lengthBytes + (second & 0x80 ? 4 : 0);
+  if (bytes.length < headerBytes) return undefined;
+  const payloadBytes =
+    lengthBytes === 8 ? Number(bytes.readBigUInt64BE(2)) : lengthBytes === 2 ? bytes.readUInt16BE(2) : shortLength;
+  return { opcode: bytes.readUInt8(0) & 0x0f, headerBytes, payloadBytes };
+}
+
+/** Frames towards a server must be masked. */
+export function closeFrame(code: number, reason: string, masked: boolean): Buffer {
+  const payload = Buffer.concat([Buffer.from([code >> 8, code & 0xff]), Buffer.from(reason)]);
+  const key = randomBytes(masked ? 4 : 0);
+  const head = Buffer.from([0x80 | CLOSE_OPCODE, (masked ? 0x80 : 0) | payload.length]);
+  return Buffer.concat([head, key, payload.map((byte, i) => byte ^ (key[i % 4] ?? 0))]);
+}
+
+/** Splits a byte stream at frame boundaries, asking before each frame whether it may pass. */
+export class FrameScanner {
+  #partialHeader: Buffer | undefined;
+  #leftInFrame = 0;
+  #stopped = false;
+
+  constructor(private readonly admit: (header: FrameHeader) => boolean) {}
+
+  get isBetweenFrames(): boolean {
+    return this.#leftInFrame === 0;
+  }
+
+  /** Returns the bytes to pass on. After the first frame that is refused, there are none. */
+  push(chunk: Buffer): Buffer {
+    const bytes = this.#partialHeader ? Buffer.concat([this.#partialHeader, chunk]) : chunk;
+    this.#partialHeader = undefined;
+    let at = 0;
+    while (at < bytes.length && !this.#stopped) {
+      if (this.#leftInFrame === 0) {
+        const header = readFrameHeader(bytes.subarray(at));
+        if (!header) {
+          this.#partialHeader = bytes.subarray(at);
+          break;
+        }
+        this.#stopped = !this.admit(header);
+        if (this.#stopped) break;
+        this.#leftInFrame = header.headerBytes + header.payloadBytes;
+      }
+      const taken = Math.min(this.#leftInFrame, bytes.length - at);
+      this.#leftInFrame -= taken;
+      at += taken;
+    }
+    return bytes.subarray(0, at);
+  }
+}

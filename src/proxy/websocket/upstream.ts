@@ -1,0 +1,59 @@
+import { type IncomingMessage, request } from "node:http";
+import type { Duplex } from "node:stream";
+import { messageOf } from "../../errors.js";
+import type { Headers } from "../../journal/exchange.js";
+import { Preview } from "../../journal/preview.js";
+import type { PlatformError } from "../../platform/errors.js";
+import { LIMITS, MAX_HEADER_BYTES } from "../../platform/limits.js";
+import { endedError } from "../../sessions/endings.js";
+import { agentError, brokenConnection, ERROR_BODY_WAIT_MS, timedOut } from "../agent-failures.js";
+import type { Visit } from "../visit.js";
+
+/** Opens the platform's own WebSocket to the agent, or rejects with what the caller is told. */
+export function upgradeAgent({ call, session, agent }: Visit, headers: Headers) {
+  const { exchange, context } = call;
+  exchange.agentReceived = { method: "GET", path: "/ws", headers, body: new Preview() };
+  const note = ({ statusCode: status = 0, headers }: IncomingMessage) => {
+    exchange.timings.firstByteMs = exchange.elapsedMs;
+    exchange.agentAnswered = { status, headers, body: new Preview() };
+    return exchange.agentAnswered;
+  };
+
+  return new Promise<{ accept: string | undefined; socket: Duplex }>((resolve, reject) => {
+    const upstream = request(`${agent.sandbox.origin}/ws`, { headers, agent: false, maxHeaderSize: MAX_HEADER_BYTES });
+    let isPending = true;
+    const settle = () => {
+      isPending = false;
+      deadline.cancel();
+      unsubscribe();
+    };
+    const fail = (error: () => PlatformError) => {
+      if (!isPending) return;
+      settle();
+      upstream.destroy();
+      reject(error());
+    };
+    const limit = LIMITS.synchronousCallMs;
+    const deadline = context.clock.after(limit, () => fail(() => timedOut(call, "handshake", limit)));
+    const unsubscribe = session.onEnd((reason) => fail(() => endedError(reason)));
+
+    upstream.on("upgrade", (response, socket, head) => {
+      settle();
+      note(response);
+      socket.setNoDelay().on("error", () => {});
+      socket.unshift(head);
+      resolve({ accept: response.headers["sec-websocket-accept"], socket });
+    });
+    upstream.on("response", (response) => {
+      const answer = note(response);
+      const refuse = () => fail(() => agentError(call, agent, answer));
+      response.on("data", (chunk) => answer.body.add(chunk)).on("close", refuse);
+      setTimeout(refuse, ERROR_BODY_WAIT_MS).unref();
+    });
+    upstream.on("error", async (error) => {
+      if (isPending) await agent.awaitExitIfDead();
+      fail(() => brokenConnection(call, agent, messageOf(error)));
+    });
+    upstream.end();
+  });
+}
