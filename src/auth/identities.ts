@@ -1,4 +1,5 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
+import { Bounded } from "../bounded.js";
 import type { Config, PrincipalConfig, RoleConfig } from "../config/types.js";
 import { EmulatorError } from "../errors.js";
 import { parsePolicy } from "../iam/policy.js";
@@ -8,6 +9,7 @@ import type { Credentials, Identity } from "./types.js";
 
 const DEVELOPER = "developer";
 const LONGEST_SESSION_SECONDS = 43_200;
+const SESSIONS_REMEMBERED = 256;
 
 /** What is known of an access key. */
 export interface KeyRecord {
@@ -15,6 +17,13 @@ export interface KeyRecord {
   secretAccessKey: string;
   sessionToken?: string | undefined;
   expiresAt?: number | undefined;
+}
+
+/** The keys that hold under one config, by access key. */
+interface KeyIndex {
+  principals: Map<string, KeyRecord>;
+  /** Only saves work: a session that has dropped out is derived again from its token. */
+  sessions: Bounded<string, KeyRecord>;
 }
 
 interface IdentitiesOptions {
@@ -30,7 +39,7 @@ export class Identities {
     accessKeyId: `AKIA${randomBytes(8).toString("hex").toUpperCase()}`,
     secretAccessKey: randomBytes(30).toString("hex"),
   };
-  readonly #records = new WeakMap<Config, Map<string, KeyRecord>>();
+  readonly #indexes = new WeakMap<Config, KeyIndex>();
 
   constructor(private readonly options: IdentitiesOptions) {}
 
@@ -63,9 +72,10 @@ export class Identities {
     );
   }
 
+  /** The caller must still compare the session token with the record's, and check its expiry. */
   find(accessKeyId: string, sessionToken: string | undefined): KeyRecord | undefined {
     return (
-      this.#principalRecords().get(accessKeyId) ??
+      this.#index().principals.get(accessKeyId) ??
       this.#developerRecord(accessKeyId) ??
       (sessionToken ? this.#sessionRecord(accessKeyId, sessionToken) : undefined)
     );
@@ -96,34 +106,40 @@ export class Identities {
     return { accessKeyId, secretAccessKey, ...(sessionToken && { sessionToken }) };
   }
 
-  #principalRecords(): Map<string, KeyRecord> {
+  #index(): KeyIndex {
     const config = this.options.config();
-    let records = this.#records.get(config);
-    if (!records) {
-      records = new Map();
+    let index = this.#indexes.get(config);
+    if (!index) {
+      index = { principals: new Map(), sessions: new Bounded(SESSIONS_REMEMBERED) };
       for (const principal of config.principals) {
         const keys = this.#keysOf(principal);
-        records.set(keys.accessKeyId, { ...keys, identity: userIdentity(principal, config.accountId) });
+        index.principals.set(keys.accessKeyId, { ...keys, identity: userIdentity(principal, config.accountId) });
       }
-      this.#records.set(config, records);
+      this.#indexes.set(config, index);
     }
-    return records;
+    return index;
   }
 
   #developerRecord(accessKeyId: string): KeyRecord | undefined {
     const real = this.options.developerCredentials?.();
     const keys = real && [real, ...(real.earlier ?? [])].find((candidate) => candidate.accessKeyId === accessKeyId);
-    const developer = keys && this.#principalRecords().get(this.credentialsFor(DEVELOPER).accessKeyId);
+    const developer = keys && this.#index().principals.get(this.credentialsFor(DEVELOPER).accessKeyId);
     return developer && { ...keys, identity: developer.identity };
   }
 
   #sessionRecord(accessKeyId: string, sessionToken: string): KeyRecord | undefined {
+    const { sessions } = this.#index();
+    const known = sessions.get(accessKeyId);
+    if (known) return known;
+
     const opened = this.#temporary.open(accessKeyId, sessionToken);
     const role = opened && this.#role(opened.session.role);
     if (!role) return undefined;
     const { session, secretAccessKey } = opened;
     const identity = roleIdentity(role, session, this.options.config().accountId);
-    return { identity, secretAccessKey, sessionToken, expiresAt: session.expiresAt };
+    const record = { identity, secretAccessKey, sessionToken, expiresAt: session.expiresAt };
+    sessions.set(accessKeyId, record);
+    return record;
   }
 }
 

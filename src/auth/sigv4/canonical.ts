@@ -1,6 +1,3 @@
-import { isUtf8 } from "node:buffer";
-import { timingSafeEqual } from "node:crypto";
-import aws4 from "aws4";
 import type { InboundRequest } from "../types.js";
 import type { Claim } from "./claim.js";
 
@@ -13,8 +10,10 @@ export interface Canonical {
   bodyHash: string;
 }
 
+const ESCAPES = Array.from({ length: 256 }, (_, byte) => `%${byte.toString(16).toUpperCase().padStart(2, "0")}`);
+
 function escapeByte(character: string): string {
-  return `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
+  return ESCAPES[character.charCodeAt(0)] ?? character;
 }
 
 /** Decodes and encodes byte by byte, so that bad escapes and bytes that are not UTF-8 neither throw nor collide. */
@@ -50,6 +49,13 @@ export function headerValues({ headers }: InboundRequest, name: string): string[
   return Object.hasOwn(headers, name) ? headers[name] : undefined;
 }
 
+/** Signers trim every value, so the mark for a header that did not arrive cannot have been signed. */
+function canonicalValue(values: string[] | undefined): string {
+  if (!values) return " (not sent)";
+  const value = (values.length === 1 && values[0]) || values.join(",");
+  return value.includes("  ") || value.includes("\t") ? value.replace(/[ \t]+/g, " ") : value;
+}
+
 /** The path is encoded as it came, so an ARN that was encoded for the wire is now encoded twice. */
 export function canonicalize(request: InboundRequest, claim: Claim, plus = "%20"): Canonical {
   const [path, query] = splitAt(request.target, "?");
@@ -57,17 +63,19 @@ export function canonicalize(request: InboundRequest, claim: Claim, plus = "%20"
     method: request.method,
     path: path.replace(/[^\w.~/-]/g, escapeByte),
     query: query && canonicalQuery(query, claim, plus),
-    headers: claim.signedHeaders.map((name) => [
-      name,
-      (headerValues(request, name) ?? []).join(",").replace(/[ \t]{2,}|\t/g, " "),
-    ]),
+    headers: claim.signedHeaders.map((name) => [name, canonicalValue(headerValues(request, name))]),
     bodyHash: request.bodyHash,
   };
 }
 
 export function format({ method, path, query, headers, bodyHash }: Canonical): string {
-  const lines = headers.map(([name, value]) => `${name}:${value}\n`).join("");
-  return `${method}\n${path}\n${query}\n${lines}\n${headers.map(([name]) => name).join(";")}\n${bodyHash}`;
+  let lines = "";
+  let names = "";
+  for (const [name, value] of headers) {
+    lines += `${name}:${value}\n`;
+    names += names ? `;${name}` : name;
+  }
+  return `${method}\n${path}\n${query}\n${lines}\n${names}\n${bodyHash}`;
 }
 
 /** The canonical request, then, only as needed, the other forms that AWS's own signers give the same request. */
@@ -83,37 +91,4 @@ export function* readings(request: InboundRequest, claim: Claim): Generator<Cano
     ]);
     yield { ...canonical, headers };
   }
-}
-
-/** aws4 would take the body's hash from a header that the caller wrote, so it is given the finished text instead. */
-class Recomputation extends aws4.RequestSigner {
-  declare signature: () => string;
-
-  constructor(
-    private readonly text: string,
-    { scope, amzDate }: Claim,
-    secretAccessKey: string,
-  ) {
-    super({ service: scope.service, region: scope.region }, { secretAccessKey });
-    this.datetime = amzDate;
-  }
-
-  override canonicalString(): string {
-    return this.text;
-  }
-}
-
-export function sameSecret(a: string, b: string): boolean {
-  const [first, second] = [Buffer.from(a), Buffer.from(b)];
-  return first.length === second.length && timingSafeEqual(first, second);
-}
-
-export function isSigned(canonical: Canonical, claim: Claim, secretAccessKey: string): boolean {
-  const matches = (text: string) =>
-    sameSecret(new Recomputation(text, claim, secretAccessKey).signature(), claim.signature);
-  // Every signer hashes a header's text as UTF-8. Node's clients then send it as latin1, and the others as UTF-8.
-  const text = format(canonical);
-  if (matches(text)) return true;
-  const bytes = Buffer.from(text, "latin1");
-  return /[\x80-\xff]/.test(text) && isUtf8(bytes) && matches(bytes.toString());
 }

@@ -3,7 +3,7 @@ import type { InboundRequest } from "../types.js";
 import { formatAmzDate, parseAmzDate } from "./dates.js";
 import { SignatureError, USE_A_SIGNER } from "./refusals.js";
 
-const ALGORITHM = "AWS4-HMAC-SHA256";
+export const ALGORITHM = "AWS4-HMAC-SHA256";
 const HEADER_FIELDS = ["Credential", "Signature", "SignedHeaders"];
 const QUERY_FIELDS = ["Algorithm", "Credential", "Signature", "SignedHeaders", "Date"];
 const DEFAULT_EXPIRY_SECONDS = 300;

@@ -1,4 +1,4 @@
-const BASIC_FORMAT = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
+const BASIC_FORMAT = /^\d{4}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3])[0-5]\d[0-5]\dZ$/;
 
 /** As in `20260610T180547Z`. */
 export function formatAmzDate(time: number): string {
@@ -7,5 +7,6 @@ export function formatAmzDate(time: number): string {
 
 /** NaN if the text is anything else. */
 export function parseAmzDate(text: string): number {
-  return BASIC_FORMAT.test(text) ? Date.parse(text.replace(BASIC_FORMAT, "$1-$2-$3T$4:$5:$6Z")) : Number.NaN;
+  const part = (start: number, length = 2) => Number(text.slice(start, start + length));
+  return BASIC_FORMAT.test(text) ? Date.UTC(part(0, 4), part(4) - 1, part(6), part(9), part(11), part(13)) : Number.NaN;
 }

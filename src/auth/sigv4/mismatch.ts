@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import type { Explanation } from "../../platform/errors.js";
 import type { KeyRecord } from "../identities.js";
 import type { InboundRequest } from "../types.js";
-import { type Canonical, canonicalize, format, headerValues, isSigned, readings, splitAt } from "./canonical.js";
+import { type Canonical, canonicalize, format, headerValues, readings, splitAt } from "./canonical.js";
 import type { Claim } from "./claim.js";
+import { isSigned } from "./signature.js";
 
 const MASK = "***";
 const EMPTY_HASH = createHash("sha256").digest("hex");

@@ -1,11 +1,12 @@
 import type { Explanation } from "../../platform/errors.js";
 import type { Identities, KeyRecord } from "../identities.js";
 import type { Identity, InboundRequest } from "../types.js";
-import { headerValues, isSigned, readings, sameSecret } from "./canonical.js";
+import { readings } from "./canonical.js";
 import { type Claim, readClaim } from "./claim.js";
 import { formatAmzDate } from "./dates.js";
 import { explainMismatch } from "./mismatch.js";
 import { SignatureError, USE_A_SIGNER } from "./refusals.js";
+import { isSigned, sameSecret } from "./signature.js";
 
 const SKEW_SECONDS = 300;
 const INVALID_TOKEN = "The security token included in the request is invalid.";
@@ -25,10 +26,8 @@ export function verifySigV4(request: InboundRequest, verifier: Verifier): Identi
   checkScope(claim, verifier);
   checkAge(claim);
   const key = findKey(claim, verifier.identities);
-  if (claim.signedHeaders.every((name) => headerValues(request, name))) {
-    for (const reading of readings(request, claim)) {
-      if (isSigned(reading, claim, key.secretAccessKey)) return key.identity;
-    }
+  for (const reading of readings(request, claim)) {
+    if (isSigned(reading, claim, key.secretAccessKey)) return key.identity;
   }
   throw invalid(MISMATCH, explainMismatch(request, claim, key));
 }
@@ -98,7 +97,7 @@ function findKey({ accessKeyId, sessionToken }: Claim, identities: Identities): 
       fix: "Sign with the keys that `agentcore-emu env` prints, or run `up --aws-credentials` to have your own accepted.",
     });
   }
-  if (!sameSecret(sessionToken ?? "", key.sessionToken ?? "")) {
+  if ((sessionToken || key.sessionToken) && !sameSecret(sessionToken ?? "", key.sessionToken ?? "")) {
     const fault = key.sessionToken ? "without its own session token" : "with a session token, and has none";
     throw new SignatureError("UnrecognizedClientException", INVALID_TOKEN, {
       message: `The access key of ${key.identity.name} came ${fault}.`,
