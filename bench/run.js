@@ -1,0 +1,32 @@
+// `npm run bench [-- NAME...]` prints each figure beside its baseline, as a Markdown table.
+import { cpus, totalmem } from "node:os";
+import { latency, sessions, throughput } from "./figures/calls.js";
+import { peaks, soak } from "./figures/memory.js";
+import { coldContainer, coldProcess, pool, startup } from "./figures/starts.js";
+import { installPackage, stopAll } from "./servers.js";
+
+const FIGURES = { throughput, latency, startup, pool, coldContainer, coldProcess, peaks, sessions, soak };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(FIGURES);
+if (!names.every((name) => Object.hasOwn(FIGURES, name))) {
+  console.error(`The figures are: ${Object.keys(FIGURES).join(", ")}.`);
+  process.exit(2);
+}
+
+const print = (cells) => console.log(`| ${cells.join(" | ")} |`);
+
+installPackage();
+console.log(
+  `Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB\n`,
+);
+print(["Figure", "Emulator", "Baseline", "Ratio", "Target"]);
+print(Array(5).fill("---"));
+for (const name of names) {
+  try {
+    (await FIGURES[name]()).forEach(print);
+  } catch (error) {
+    console.error(`${name} was not measured: ${error.message}`);
+    process.exitCode = 1;
+  }
+  await stopAll();
+}

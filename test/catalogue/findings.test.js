@@ -1,0 +1,146 @@
+// Each finding, provoked by an agent or a call. A scenario returns the emulator that should have reported it.
+import { InvokeAgentRuntimeCommand } from "@aws-sdk/client-bedrock-agentcore";
+import { describe, expect, test } from "vitest";
+import { FINDINGS } from "../../src/quirks/finding-catalogue.ts";
+import { nodeAgents } from "../support/agents.js";
+import { awsClient, call, emulate, findingsOf, newSessionId, probe, tempDir } from "../support/emulator.js";
+import { containerProbe, describeWithDocker, nodeBase } from "../support/engine.js";
+import { listToolsOf } from "../support/mcp.js";
+import { openWebSocket, socketProbe } from "../support/sockets.js";
+
+const session = newSessionId();
+const variables = (environmentVariables, settings) => probe({ environmentVariables, ...settings });
+const pinging = (ping, settings) => variables({ PROBE_PING: JSON.stringify(ping) }, settings);
+const get = (path) => (emu) => emu.fetch(`${emu.runtime("agent").url}${path}`);
+const calling = (order, options) => (emu) => call(emu, order, { session, ...options });
+const advancing = (seconds) => (emu) => emu.clock.advance(seconds);
+const anew = (emu) => call(emu);
+
+async function manyLayers() {
+  const copies = Array.from({ length: 54 }, (_, i) => `COPY Dockerfile /layer${i}\n`).join("");
+  return { build: tempDir({ Dockerfile: `FROM ${await nodeBase()}\n${copies}USER app\n` }), warmPool: 0 };
+}
+
+/** `steps` run in order against an emulator of `agent` and `config`. `says` is evidence that the message must hold. */
+const SCENARIOS = {
+  "auth-refused": { steps: [(emu) => fetch(emu.runtime("agent").url, { method: "POST" })], says: /Authorization|sign/ },
+  "agent-error": { steps: [calling({ status: 422, body: "no prompt" })], says: "422: no prompt" },
+  "a2a-version-dropped": {
+    steps: [calling({ body: { error: { code: -32009 } } }, { headers: { "A2A-Version": "1.0" } })],
+    says: "refused the call as 0.3",
+  },
+  "header-dropped": { steps: [calling({}, { headers: { "X-Tenant": "acme" } })], says: "x-tenant" },
+  "internal-host-rejected": { steps: [calling({ status: 421 })], says: "cell01.us-west-2" },
+  "start-failed": { agent: { command: [process.execPath, "-e", "throw 'no model'"] }, steps: [anew], says: "no model" },
+  "wrong-port": { agent: variables({ PROBE_PORT: "9000" }, { startupTimeout: 4 }), steps: [anew], says: "port 9000" },
+  "loopback-bind": { agent: variables({ PROBE_HOST: "127.0.0.1" }), steps: [anew], says: "127.0.0.1" },
+  "ping-missing": { agent: pinging({ status: "ok" }), steps: [anew], says: '{"status":"ok"}' },
+  "ping-slow": { steps: [calling({ ping: { hang: true } }), advancing(1)], says: "2 s" },
+  "ping-timestamp-moves": {
+    agent: pinging({ status: "Healthy", timestamp: "iso" }),
+    steps: [anew, advancing(900)],
+    says: "28800",
+  },
+  "busy-without-timestamp": {
+    agent: pinging({ status: "HealthyBusy" }),
+    steps: [anew, advancing(1)],
+    says: "HealthyBusy",
+  },
+  "agent-crashed": { steps: [calling({ log: "out of memory", exit: 137 })], says: /137.*out of memory/s },
+  "session-per-call": { steps: [anew, anew, anew], says: "3 calls in a row" },
+  "session-evicted": { config: { maxSessions: 1 }, steps: [anew, anew], says: "maxSessions is 1" },
+  "session-restarted": { steps: [calling({}), advancing(900), calling({})], says: "idle timeout" },
+  "session-shared-between-users": {
+    agent: probe({ customJWTAuthorizer: { allowedClients: ["web"] } }),
+    steps: [calling({}, { as: "ann" }), calling({}, { as: "bob" })],
+    says: "bob used a session that ann started",
+  },
+  "call-while-starting": { steps: [(emu) => Promise.all([calling({})(emu), calling({})(emu)])], says: "409" },
+  "call-retried": {
+    async steps(emu) {
+      const client = awsClient(emu, {
+        maxAttempts: 2,
+        requestHandler: { requestTimeout: 1000, throwOnRequestTimeout: true },
+      });
+      await calling({})(emu);
+      const input = { agentRuntimeArn: emu.runtime("agent").arn, runtimeSessionId: session, payload: '{"hold":true}' };
+      await client.send(new InvokeAgentRuntimeCommand(input)).catch(() => {});
+      await calling({ release: true })(emu);
+    },
+    says: "already received",
+  },
+  "mcp-session-rejected": {
+    agent: { ...nodeAgents.mcpStateful, quirks: { "mcp-platform-session-only": true } },
+    steps: [(emu) => listToolsOf(emu).catch(() => {})],
+    says: "Mcp-Session-Id",
+  },
+  "agent-card-url": {
+    agent: variables({ PROBE_CARD_URL: "http://0.0.0.0:${port}/" }),
+    steps: [get("/.well-known/agent-card.json")],
+    says: "http://0.0.0.0:",
+  },
+  "agent-card-legacy-path": { steps: [get("/.well-known/agent.json")], says: "agent.json" },
+  "short-runtime-label": {
+    steps: [(emu) => emu.fetch("/runtimes/agent/invocations", { method: "POST" })],
+    says: "name",
+  },
+  "image-architecture": {
+    // Every image that an arm64 machine can run is the right one.
+    suite: process.arch === "arm64" ? describe.skip : describeWithDocker,
+    agent: containerProbe,
+    steps: [],
+    says: "amd64",
+  },
+  "image-size": { suite: describeWithDocker, agent: manyLayers, steps: [], says: 'runs as "app"' },
+  "websocket-limit": { agent: socketProbe(), steps: [openWebSocket, advancing(60)], says: "1006" },
+  "limit-exceeded": { steps: [calling({ flood: 1, headers: { "content-length": "100000001" } })], says: "100000000" },
+  "unsupported-operation": {
+    steps: [(emu) => emu.fetch("/memories/m/events", { method: "POST" })],
+    says: "CreateEvent",
+  },
+  "no-aws-credentials": {
+    steps: [calling({ log: "NoCredentialsError: Unable to locate credentials" })],
+    says: "no AWS",
+  },
+  "trust-policy-any-subject": {
+    config: {
+      roles: {
+        open: {
+          trustPolicy: {
+            Statement: {
+              Effect: "Allow",
+              Action: "sts:AssumeRoleWithWebIdentity",
+              Principal: { Federated: "accounts.google.com" },
+              Condition: { StringEquals: { "accounts.google.com:oaud": "app" } },
+            },
+          },
+        },
+      },
+    },
+    steps: [],
+    says: "accounts.google.com",
+  },
+};
+
+test("every finding in the catalogue has a scenario", () => {
+  expect(Object.keys(SCENARIOS).sort()).toEqual(Object.keys(FINDINGS).sort());
+});
+
+for (const [id, { suite = describe, agent = probe(), config, steps, says }] of Object.entries(SCENARIOS)) {
+  suite(id, () => {
+    test("is reported with its evidence", async () => {
+      const emu = await emulate({
+        ...config,
+        runtimes: { agent: typeof agent === "function" ? await agent() : agent },
+      });
+      for (const step of [steps].flat()) await step(emu);
+      await expect
+        .poll(() =>
+          findingsOf(emu, id)
+            .map(({ message }) => message)
+            .join("\n"),
+        )
+        .toMatch(says);
+    }, 180_000);
+  });
+}

@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { call, emulate, findingsOf, newSessionId, probe } from "../support/emulator.js";
+
+const start = (runtime) => emulate({ runtimes: { agent: runtime } });
+
+test("an A2A agent on port 8080 runs into the deadline, and the finding names the port", async () => {
+  const emu = await start(probe({ protocol: "A2A", startupTimeout: 4, environmentVariables: { PROBE_PORT: "8080" } }));
+  const { status, json } = await call(emu, { id: 1 });
+  expect(status).toBe(424);
+  expect(json.error).toEqual({
+    code: -32055,
+    message: "Runtime initialization time exceeded. Please make sure that initialization completes in 4s.",
+  });
+  expect(findingsOf(emu, "wrong-port")).toMatchObject([
+    { count: 1, message: "The agent listens on port 8080, but this A2A runtime is called on port 9000." },
+  ]);
+});
+
+test("an agent with no /ping fails the health check", async () => {
+  const emu = await start(probe({ startupTimeout: 4, environmentVariables: { PROBE_PING: '{"code":404}' } }));
+  const { status, json } = await call(emu);
+  expect([status, json.message]).toEqual([424, expect.stringMatching(/^Runtime health check failed or timed out\./)]);
+  expect(findingsOf(emu, "ping-missing")[0].message).toContain("GET /ping answered 404");
+  expect(emu.sessions.list()).toEqual([]);
+});
+
+test("an agent that crashes on import fails the call long before the deadline, with its output", async () => {
+  const emu = await start({ command: [process.execPath, "-e", "require('strands')"], startupTimeout: 600 });
+  const { status, json } = await call(emu);
+  expect([status, json.message]).toEqual([
+    424,
+    "An error occurred when starting the runtime. Please check your CloudWatch logs for more information.",
+  ]);
+  expect(findingsOf(emu, "start-failed")[0].message).toMatch(/exited with code 1[\s\S]*Cannot find module 'strands'/);
+});
+
+test("an attached agent is shared by all sessions, and is neither pinged nor stopped", async () => {
+  const paths = [];
+  const server = createServer((req, res) => res.end(String(paths.push(req.url)))).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const emu = await start({ url: `http://127.0.0.1:${server.address().port}` });
+  expect((await call(emu, {}, { session: newSessionId() })).text).toBe("1");
+  await emu.clock.advance(901);
+  expect((await call(emu, {}, { session: newSessionId() })).text).toBe("2");
+  expect(paths).toEqual(["/invocations", "/invocations"]);
+
+  server.close().closeAllConnections();
+  await expect.poll(async () => (await call(emu)).status && findingsOf(emu, "start-failed")).toHaveLength(1);
+  expect(findingsOf(emu, "start-failed")[0].message).toMatch(/^Nothing listens at/);
+});
