@@ -1,0 +1,22 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { isFile, stat, upward } from "./files.js";
+
+export const CONFIG_FILES = ["agentcore-emu.yaml", "agentcore-emu.yml"] as const;
+export const PROJECT_FILES = ["agentcore/agentcore.json", ".bedrock_agentcore.yaml"] as const;
+
+const STICKY_BIT = 0o1000;
+
+/** The first of `names` in the nearest folder that has one. */
+export function discover(cwd: string, names: readonly string[] = [...CONFIG_FILES, ...PROJECT_FILES]) {
+  return upward(cwd, endsSearch)
+    .flatMap((dir) => names.map((name) => join(dir, name)))
+    .find(isFile);
+}
+
+/** A config names programs to run, so the search never climbs into a folder that all users share, such as /tmp. */
+function endsSearch(dir: string): boolean {
+  const belowSharedFolder = ((stat(dirname(dir))?.mode ?? 0) & STICKY_BIT) !== 0;
+  return existsSync(join(dir, ".git")) || dir === homedir() || belowSharedFolder;
+}

@@ -1,0 +1,110 @@
+// Reads YAML, and JSON as the part of YAML that it is, so that both have line numbers.
+import { type Document, type ErrorCode, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { readText } from "./files.js";
+import { type Path, Place, quote } from "./problems.js";
+
+export interface ParsedFile {
+  file: string;
+  /** Every scalar but null is its source text, so `007` and `1.10` keep their digits. The schema gives it a type. */
+  value: unknown;
+  place: Place;
+}
+
+interface Flaw {
+  offset: number;
+  message: string;
+}
+
+const JSON_LITERAL = /^(true|false|null|-?\d[\d.eE+-]*)$/;
+const QUOTE_IT = "Put the value in quotes.";
+const CLEARER: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
+  BAD_DQ_ESCAPE: "A backslash starts an escape inside double quotes. Use forward slashes, or double it.",
+  BAD_ALIAS: `A "*" or "&" at the start of a value is YAML syntax. ${QUOTE_IT}`,
+  TAG_RESOLVE_FAILED: `A "!" at the start of a value is a YAML tag, and none is supported. ${QUOTE_IT}`,
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation here and on the next line, and quote a value that holds ": ".',
+  MULTIPLE_DOCS: 'The file holds more than one YAML document. Remove this "---".',
+  NON_STRING_KEY: `Braces start a mapping in YAML. ${QUOTE_IT}`,
+  RESOURCE_EXHAUSTION: "The file is nested too deeply.",
+};
+
+/** Gives undefined once it has reported why the file cannot be read. */
+export function readDocument(file: string, namedAt: Place): ParsedFile | undefined {
+  const text = readText(file, namedAt);
+  if (text === undefined) return undefined;
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, {
+    lineCounter,
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+    stringKeys: true,
+    // The library's own check takes quadratic time, and its pretty errors quote lines that may hold secrets.
+    uniqueKeys: false,
+    prettyErrors: false,
+  });
+  const lineAt = (offset: number) => lineCounter.linePos(offset).line;
+  const lineOf = (path: Path) => lineAt(offsetOf(document.contents, path) ?? 0);
+  const place = new Place(namedAt.report, { file, lineOf });
+
+  const flaws = flawsOf(document, text, file.endsWith(".json"));
+  for (const { offset, message } of flaws) place.problem(message, lineAt(offset));
+  if (flaws.length > 0) return undefined;
+  try {
+    return { file, place, value: document.toJS() };
+  } catch (error) {
+    const tooMany = error instanceof ReferenceError;
+    place.problem(tooMany ? "Its aliases expand to too much. Use fewer." : 'A "<<" key can only merge mappings.');
+    return undefined;
+  }
+}
+
+function flawsOf(document: Document, text: string, isJson: boolean): Flaw[] {
+  // After the first syntax error, the rest are mostly its echoes.
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code in CLEARER);
+  if (!error) return structuralFlaws(document, isJson);
+  const [offset] = error.pos;
+  if (isJson) return [{ offset, message: "This is not valid JSON. Look for a comment, or a missing comma or quote." }];
+  const message = text.startsWith("${", offset - 1)
+    ? `Inside [ ] or { }, a placeholder needs quotes. ${QUOTE_IT}`
+    : (CLEARER[error.code] ?? `This is not valid YAML. ${error.message}.`);
+  return [{ offset, message }];
+}
+
+function structuralFlaws(document: Document, isJson: boolean): Flaw[] {
+  const flaws: Flaw[] = [];
+  const flag = (node: unknown, message: string) => flaws.push({ offset: startOf(node) ?? 0, message });
+  const anchors = new Map<string, unknown>();
+  visit(document, (_, node, ancestors) => {
+    if (!isNode(node)) return;
+    if (isScalar(node)) {
+      if (isJson && node.type === "PLAIN" && !JSON_LITERAL.test(node.source ?? "")) {
+        flag(node, "This is not valid JSON. Remove the comment, or put the text in double quotes.");
+      }
+    } else if (isMap(node)) {
+      const seen = new Set<string>();
+      for (const { key } of node.items) {
+        if (seen.has(String(key))) flag(key, `${quote(String(key))} is given twice. Keep one.`);
+        seen.add(String(key));
+      }
+    } else if (!isSeq(node)) {
+      const target = anchors.get(node.source);
+      if (!target) flag(node, `${CLEARER.BAD_ALIAS}`);
+      if (ancestors.some((outer) => outer === target)) flag(node, "This alias is inside its own anchor. Remove it.");
+    }
+    if (node.anchor) anchors.set(node.anchor, node);
+  });
+  return flaws;
+}
+
+/** Where the last step of `path` that exists begins. */
+function offsetOf(node: unknown, [step, ...rest]: Path): number | undefined {
+  if (step === undefined) return undefined;
+  if (isSeq(node)) return offsetOf(node.items[Number(step)], rest) ?? startOf(node.items[Number(step)]);
+  const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+  return pair && (offsetOf(pair.value, rest) ?? startOf(pair.key));
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}

@@ -1,0 +1,177 @@
+// What users write, in `agentcore-emu.yaml` or for `startEmulator()`. These comments are also the JSON Schema's.
+import type { ProtocolName } from "../platform/contract.js";
+import type { QuirkId } from "../quirks/catalogue.js";
+
+export interface EmulatorConfig {
+  /** The region in ARNs and signatures. Default: `us-west-2`. */
+  region?: string;
+  /** The 12-digit account in ARNs. Default: `123456789012`. */
+  accountId?: string;
+  /** How many sessions may live at once. At the limit, the one idle longest is stopped. Default: 32. */
+  maxSessions?: number;
+  /** Browser origins that may call, besides loopback ones, such as `https://app.example.com`. */
+  allowedOrigins?: readonly string[];
+  /** Host names by which callers may reach the emulator, besides loopback ones. */
+  allowedHosts?: readonly string[];
+  /** Lets `InvokeAgentRuntimeCommand` run on this machine, or beside real AWS credentials. Default: false. */
+  allowCommands?: boolean;
+  /** Hands your own AWS credentials to agents, and accepts them from callers as `developer`. Default: false. */
+  awsCredentials?: boolean | AwsCredentialsInput;
+  /** The container network that the emulator is on, when it runs in a container itself. */
+  containerNetwork?: string;
+  /** An `agentcore.json` or a `.bedrock_agentcore.yaml`. The rest of this config adds to it. */
+  import?: string;
+  /** The agents, by name. With neither this nor `import`, the demo runtimes are served. */
+  runtimes?: Record<string, RuntimeInput>;
+  /** SigV4 callers, by name. `developer`, with keys `test` / `test`, may do everything unless it is redefined. */
+  principals?: Record<string, PrincipalInput>;
+  /** IAM roles, by name, for `executionRole` and for STS. */
+  roles?: Record<string, RoleInput>;
+  /** IAM OIDC providers for `AssumeRoleWithWebIdentity`, by issuer, such as `token.actions.githubusercontent.com`. */
+  oidcProviders?: Record<string, OidcProviderInput>;
+  /** Switches platform behaviours on or off. `agentcore-emu quirks` lists them. */
+  quirks?: QuirksInput;
+}
+
+export interface RuntimeInput {
+  /** Runs one process a session. One string is split into words, and never given to a shell. May hold `${port}`. */
+  command?: string | readonly string[];
+  /** The folder in which `command` runs. Default: the config's folder. */
+  cwd?: string;
+  /** Runs one container of this image a session. */
+  image?: string;
+  /** Builds an image from this folder, and runs one container of it a session. */
+  build?: string | BuildInput;
+  /** Forwards to an agent that you started, such as `http://127.0.0.1:8080`. */
+  url?: string;
+  /** Default: `HTTP`. */
+  protocol?: ProtocolName | Lowercase<ProtocolName> | "AG-UI" | "ag-ui";
+  /** Where the agent listens, 8000 to 12000. Default: 8080 for HTTP and AGUI, 8000 for MCP, 9000 for A2A. */
+  port?: number;
+  /** The path that the agent serves. Default: `/invocations` for HTTP and AGUI, `/mcp` for MCP, `/` for A2A. */
+  path?: string;
+  /** Pins the id in the ARN, such as `research-AbCdEf1234`. Default: derived from the name. */
+  id?: string;
+  /** Shown by the control plane's read operations. */
+  description?: string;
+  /** May hold `${emulator.url}`, `${runtimes.NAME.arn}`, `${runtimes.NAME.url}`, `${env.NAME}` and `${port}`. */
+  environmentVariables?: VariablesInput;
+  /** The caller's headers that reach the agent. The platform drops the others. */
+  requestHeaderAllowlist?: readonly string[];
+  /** Default: `jwt` with a `customJWTAuthorizer`, otherwise `sigv4`. AWS has no `none`. */
+  auth?: "sigv4" | "jwt" | "none";
+  /** Takes bearer tokens instead of SigV4. Needs an audience, client, scope or claim rule. */
+  customJWTAuthorizer?: JwtAuthorizerInput;
+  /** When sessions end. */
+  lifecycleConfiguration?: LifecycleInput;
+  /** Qualifiers besides `DEFAULT`. */
+  endpoints?: readonly string[];
+  /** Mounts storage that outlives a session's sandbox, such as `/mnt/data`. */
+  sessionStorage?: string;
+  /** How many sandboxes are started ahead of need. Default: 0 for a process, 1 for a container. */
+  warmPool?: number;
+  /** Seconds that the agent has to become ready. Default: 30 for a process, 120 for a container. */
+  startupTimeout?: number;
+  /** The least that a cold start takes under the `cold-start-delay` quirk. Default: 6. */
+  coldStartSeconds?: number;
+  /** `V2` pins a session to its first caller. Default: `V1`. */
+  platformVersion?: "V1" | "V2";
+  /** A name under `roles`. The agent gets credentials for that role. */
+  executionRole?: string;
+  /** Who may call this runtime: an IAM policy, or the path of a JSON file. */
+  resourcePolicy?: PolicyInput;
+  /** Quirks for this runtime alone. */
+  quirks?: QuirksInput;
+}
+
+export interface BuildInput {
+  /** The build context. Default: the config's folder. */
+  context?: string;
+  /** Default: `Dockerfile` in the context. */
+  dockerfile?: string;
+  /** Build arguments. They may hold `${env.NAME}`. */
+  args?: VariablesInput;
+}
+
+export interface LifecycleInput {
+  /** Seconds without activity after which a session is stopped. Default: 900, or `maxLifetime` if that is less. */
+  idleRuntimeSessionTimeout?: number;
+  /** Seconds after which a sandbox is stopped, busy or not. Default: 28800. */
+  maxLifetime?: number;
+}
+
+export interface JwtAuthorizerInput {
+  /** An issuer's `/.well-known/openid-configuration`. Default: the built-in issuer. */
+  discoveryUrl?: string;
+  /** `aud` must hold one of these. */
+  allowedAudience?: readonly string[];
+  /** `client_id` must be one of these. */
+  allowedClients?: readonly string[];
+  /** The token must have one of these scopes. */
+  allowedScopes?: readonly string[];
+  /** Rules for other claims. All must pass. */
+  customClaims?: readonly CustomClaimInput[];
+}
+
+export interface CustomClaimInput {
+  /** The claim's name. */
+  inboundTokenClaimName: string;
+  /** The claim's type. */
+  inboundTokenClaimValueType: "STRING" | "STRING_ARRAY";
+  /** What the claim must match. */
+  authorizingClaimMatchValue: ClaimMatchInput;
+}
+
+export interface ClaimMatchInput {
+  /** `EQUALS` for a string claim. An array claim `CONTAINS` one value, or `CONTAINS_ANY` of several. */
+  claimMatchOperator: "EQUALS" | "CONTAINS" | "CONTAINS_ANY";
+  /** Exactly one of `matchValueString` and `matchValueStringList`. */
+  claimMatchValue: ClaimValueInput;
+}
+
+export interface ClaimValueInput {
+  /** One value. */
+  matchValueString?: string;
+  /** Several values. */
+  matchValueStringList?: readonly string[];
+}
+
+export interface AwsCredentialsInput {
+  /** The profile to read, instead of the environment or the default one. */
+  profile?: string;
+}
+
+export interface PrincipalInput {
+  /** Any text without spaces, commas or slashes, or `${env.NAME}`. Only `developer` may leave its keys out. */
+  accessKeyId?: string;
+  /** Any text, or `${env.NAME}`. */
+  secretAccessKey?: string;
+  /** If set, callers must send it too. May be `${env.NAME}`. */
+  sessionToken?: string;
+  /** What it may do: an IAM policy, or the path of a JSON file. */
+  policy?: PolicyInput;
+}
+
+export interface RoleInput {
+  /** What the role may do: an IAM policy, or the path of a JSON file. */
+  policy?: PolicyInput;
+  /** Who may assume it: an IAM policy, or the path of a JSON file. */
+  trustPolicy?: PolicyInput;
+  /** The longest `DurationSeconds` that STS grants, 3600 to 43200. Default: 3600. */
+  maxSessionDuration?: number;
+}
+
+export interface OidcProviderInput {
+  /** The `aud` values that STS accepts, such as `sts.amazonaws.com`. */
+  audiences?: readonly string[];
+  /** Where the provider's real keys are found. Without it, only the built-in issuer's stand-in tokens verify. */
+  discoveryUrl?: string;
+}
+
+/** A variable that is `undefined` is left out. */
+export type VariablesInput = Record<string, string | number | boolean | undefined>;
+
+/** A policy document, or the path of a file that holds one. `${runtimes.NAME.arn}` works in both. */
+export type PolicyInput = string | object;
+
+export type QuirksInput = Partial<Record<QuirkId, boolean>>;

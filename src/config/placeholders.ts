@@ -1,0 +1,50 @@
+import { invocationUrl } from "../platform/names.js";
+import { suggest } from "./nearest.js";
+
+export interface PlaceholderValues {
+  emulatorUrl: string;
+  port: number;
+  runtimes: readonly { name: string; arn: string }[];
+  env: Record<string, string | undefined>;
+}
+
+/** `${name}`, or `$${`, which is a plain `${`. */
+const PLACEHOLDER = /\$\$\{|\$\{([^{}]*)\}/g;
+const OF_RUNTIME = /^runtimes\.(.+)\.(arn|url)$/;
+
+/** Fills in a variable's value. What is filled in is not read again, so it may hold `${` itself. */
+export function expandPlaceholders(text: string, values: PlaceholderValues): string {
+  return replacePlaceholders(text, (name) => lookUp(name, values));
+}
+
+/** A placeholder for which `replace` gives nothing stays as it is. */
+export function replacePlaceholders(text: string, replace: (name: string) => string | undefined): string {
+  return text.replace(PLACEHOLDER, (whole, name?: string) => (name === undefined ? "${" : (replace(name) ?? whole)));
+}
+
+/** Text that expands to itself. */
+export function literal(text: string): string {
+  return text.replaceAll("${", () => "$${");
+}
+
+/** Why `${name}` could not be filled in, with the fix. */
+export function placeholderProblem(name: string, known: Pick<PlaceholderValues, "runtimes" | "env">) {
+  if (lookUp(name, { ...known, emulatorUrl: "", port: 0 }) !== undefined) return undefined;
+  if (name.startsWith("env.")) return `${name.slice(4)} is not set. Export it before the emulator starts.`;
+  const runtime = OF_RUNTIME.exec(name)?.[1];
+  const names = known.runtimes.map((each) => each.name);
+  if (runtime) return `There is no runtime "${runtime}". ${suggest(runtime, names)}`;
+  const choices = /^\w+$/.test(name)
+    ? `\${env.${name}} for a variable of your shell, \${port} for the agent's port`
+    : "${emulator.url}, ${runtimes.NAME.arn}, ${runtimes.NAME.url}, ${env.NAME}, ${port}";
+  return `\${${name}} is not a placeholder. Write ${choices}, or $\${ for a plain \${.`;
+}
+
+function lookUp(name: string, { emulatorUrl, port, runtimes, env }: PlaceholderValues): string | undefined {
+  if (name === "port") return String(port);
+  if (name === "emulator.url") return emulatorUrl;
+  if (name.startsWith("env.")) return Object.hasOwn(env, name.slice(4)) ? env[name.slice(4)] : undefined;
+  const [, runtime, part] = OF_RUNTIME.exec(name) ?? [];
+  const arn = runtimes.find((each) => each.name === runtime)?.arn;
+  return arn && part === "url" ? invocationUrl(emulatorUrl, arn) : arn;
+}

@@ -1,0 +1,55 @@
+// From what was written to what the emulator runs: defaults, overrides, and the rules that span several fields.
+import { runtimeArn } from "../../platform/names.js";
+import { defaultQuirks } from "../../quirks/catalogue.js";
+import { runtimeId } from "../runtime-names.js";
+import type { Config } from "../types.js";
+import type { Overrides, Written } from "./context.js";
+import { draftRuntimes } from "./drafts.js";
+import { resolveIdentities } from "./identities.js";
+import { resolveRuntime } from "./runtime.js";
+
+export async function resolveConfig(written: Written, overrides: Overrides): Promise<Config> {
+  const { settings, project, place } = written;
+  const { report } = place;
+  const account = {
+    region: settings.region ?? project?.region ?? "us-west-2",
+    accountId: settings.accountId ?? project?.accountId ?? "123456789012",
+  };
+  const drafts = draftRuntimes(written).map((draft) => {
+    const id = draft.settings.id ?? runtimeId(draft.name);
+    return { ...draft, id, arn: runtimeArn(account, id) };
+  });
+  for (const { name, id, arn, imported, placeOf } of drafts) {
+    const first = drafts.find((other) => other.id === id)?.name;
+    if (first !== name) placeOf("id").problem(`"${first}" has this id too. Give each runtime its own.`);
+    if (imported?.deployedArn && imported.deployedArn !== arn) {
+      report.notice(`${name} is deployed as ${imported.deployedArn}, but is served as ${arn}.`);
+    }
+  }
+
+  const context = { ...written, overrides, runtimes: drafts };
+  const quirks = { ...defaultQuirks(overrides.strict ?? false), ...settings.quirks };
+  const runtimes = await Promise.all(drafts.map((draft) => resolveRuntime(draft, quirks, context)));
+  const identities = await resolveIdentities(context);
+  const wantsCredentials = overrides.awsCredentials ?? settings.awsCredentials !== undefined;
+  return {
+    ...account,
+    ...identities,
+    files: [...report.files],
+    notices: report.notices,
+    maxSessions: settings.maxSessions ?? 32,
+    allowedOrigins: (settings.allowedOrigins ?? []).map(asBrowsersSendIt),
+    allowedHosts: (settings.allowedHosts ?? []).map((host) => host.toLowerCase()),
+    allowCommands: settings.allowCommands ?? false,
+    awsCredentials: wantsCredentials && (settings.awsCredentials ?? {}),
+    containerNetwork: settings.containerNetwork,
+    runtimes,
+    quirks: { ...quirks, ...overrides.quirks },
+  };
+}
+
+/** Not `URL.origin`, which is "null" for a scheme such as `chrome-extension:`. */
+function asBrowsersSendIt(origin: string): string {
+  const { protocol, host } = new URL(origin);
+  return `${protocol}//${host}`;
+}

@@ -1,0 +1,28 @@
+import type { QuirkSettings } from "../../quirks/catalogue.js";
+import type { Project } from "../importers/project.js";
+import type { Place } from "../problems.js";
+import type { Settings } from "../schema/settings.js";
+
+/** What the command line adds. It wins over every file. */
+export interface Overrides {
+  strict?: boolean;
+  quirks?: Partial<QuirkSettings>;
+  auth?: "sigv4" | "jwt" | "none";
+  env?: Record<string, string>;
+  awsCredentials?: boolean;
+  realIssuers?: boolean;
+}
+
+/** The config as it was written, with each field valid on its own. */
+export interface Written {
+  settings: Settings;
+  place: Place;
+  /** What its paths are relative to. */
+  dir: string;
+  project?: Project;
+}
+
+export interface Context extends Written {
+  overrides: Overrides;
+  runtimes: readonly { name: string; arn: string }[];
+}

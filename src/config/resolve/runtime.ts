@@ -1,0 +1,81 @@
+import { CONTRACT, DEFAULT_ENDPOINT } from "../../platform/contract.js";
+import type { QuirkSettings } from "../../quirks/catalogue.js";
+import { suggest } from "../nearest.js";
+import { quote } from "../problems.js";
+import { NAME, NAME_RULE, validName } from "../runtime-names.js";
+import type { RuntimeConfig } from "../types.js";
+import { resolveAuth } from "./auth.js";
+import type { Context } from "./context.js";
+import type { Draft } from "./drafts.js";
+import { resolveResourcePolicy } from "./policies.js";
+import { resolveSource } from "./source.js";
+import { resolveVariables } from "./variables.js";
+
+const AWS_SHORTEST_TIMEOUT = 60;
+const MAX_ENDPOINTS = 10;
+
+export async function resolveRuntime(
+  draft: Draft & { id: string; arn: string },
+  sharedQuirks: QuirkSettings,
+  context: Context,
+): Promise<RuntimeConfig> {
+  const { name, id, arn, settings, imported } = draft;
+  if (!imported && !NAME.test(name)) {
+    draft.place.problem(`AWS needs a runtime's name to be ${NAME_RULE}. Rename it, say to "${validName(name)}".`);
+  }
+  const protocol = settings.protocol ?? "HTTP";
+  return {
+    name,
+    id,
+    arn,
+    description: settings.description,
+    protocol,
+    port: settings.port ?? CONTRACT[protocol].port,
+    path: settings.path ?? CONTRACT[protocol].path,
+    imported: imported !== undefined,
+    ...resolveSource(draft, context),
+    ...resolveAuth(draft, context),
+    ...resolveLifetimes(draft),
+    environmentVariables: resolveVariables(draft, context),
+    coldStartSeconds: settings.coldStartSeconds ?? 6,
+    startupTimeout: settings.startupTimeout,
+    warmPool: settings.warmPool,
+    endpoints: resolveEndpoints(draft),
+    sessionStorage: settings.sessionStorage?.replace(/\/$/, ""),
+    platformVersion: settings.platformVersion ?? "V1",
+    executionRole: resolveExecutionRole(draft, context),
+    resourcePolicy: await resolveResourcePolicy(draft, context),
+    quirks: { ...sharedQuirks, ...settings.quirks, ...context.overrides.quirks },
+  };
+}
+
+function resolveLifetimes({ name, settings, placeOf }: Draft) {
+  const { maxLifetime = 28_800, idleRuntimeSessionTimeout = Math.min(900, maxLifetime) } =
+    settings.lifecycleConfiguration ?? {};
+  const place = placeOf("lifecycleConfiguration");
+  if (idleRuntimeSessionTimeout > maxLifetime) {
+    place.problem(
+      "idleRuntimeSessionTimeout must be less than or equal to maxLifetime. " +
+        `Lower it from ${idleRuntimeSessionTimeout}, or raise maxLifetime from ${maxLifetime}.`,
+    );
+  } else if (idleRuntimeSessionTimeout < AWS_SHORTEST_TIMEOUT) {
+    place.report.notice(`${name}: a timeout under ${AWS_SHORTEST_TIMEOUT} s works here, but AWS would refuse it.`);
+  }
+  return { idleRuntimeSessionTimeout, maxLifetime };
+}
+
+function resolveEndpoints({ settings, placeOf }: Draft): string[] {
+  const endpoints = [...new Set([DEFAULT_ENDPOINT, ...(settings.endpoints ?? [])])];
+  if (endpoints.length > MAX_ENDPOINTS) {
+    placeOf("endpoints").problem(`AWS allows ${MAX_ENDPOINTS} endpoints, ${DEFAULT_ENDPOINT} included. Remove some.`);
+  }
+  return endpoints;
+}
+
+function resolveExecutionRole({ settings: { executionRole }, placeOf }: Draft, { settings, place }: Context) {
+  const roles = Object.keys(settings.roles ?? {});
+  if (executionRole && !roles.includes(executionRole) && !place.at("roles", executionRole).troubled) {
+    placeOf("executionRole").problem(`${quote(executionRole)} is not under \`roles\`. ${suggest(executionRole, roles)}`);
+  }
+  return executionRole;
+}
