@@ -80,7 +80,9 @@ def worker_emulator():
         ready = process.stdout.readline()
         process.stdout.close()
         if not ready:
-            pytest.fail("agentcore-emu is not installed here, or did not start: see the captured stderr.", pytrace=False)
+            pytest.fail(
+                "agentcore-emu is not installed here, or did not start: see the captured stderr.", pytrace=False
+            )
         yield Emulator(json.loads(ready)["url"])
 
 

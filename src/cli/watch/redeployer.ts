@@ -21,6 +21,7 @@ export class Redeployer {
   #configFiles: string[] = [];
   /** A config whose agent would not start is tried again on any edit, since the mend may be in the source. */
   #reloadOwed = false;
+  #editedDuringReload: string[] = [];
   #timer: NodeJS.Timeout | undefined;
   #work = Promise.resolve();
   #closed = false;
@@ -50,7 +51,7 @@ export class Redeployer {
     this.#sources = new Map(
       config.runtimes.map((it) => [it.name, sourcesOf(it, this.service.runtime(it.name).driver)]),
     );
-    await this.#changes?.close();
+    const previous = this.#changes;
     this.#changes = await watchChanges([namedFiles(config.files), ...this.#sources.values()], {
       touched: () => {
         clearTimeout(this.#timer);
@@ -60,11 +61,13 @@ export class Redeployer {
       },
       failed: (error) => this.options.notify(`Some edits may go unseen: ${messageOf(error)}`),
     });
+    this.#editedDuringReload = (await previous?.take()) ?? [];
+    await previous?.close();
   }
 
   async #apply(): Promise<void> {
     const { restartSessions } = this.options;
-    const changed = (await this.#changes?.take()) ?? [];
+    const changed = [...this.#editedDuringReload.splice(0), ...((await this.#changes?.take()) ?? [])];
     const isConfig = (file: string) => this.#configFiles.includes(file);
     if (changed.some(isConfig) || (this.#reloadOwed && changed.length > 0)) {
       await this.#attempt("the config was not reloaded, and the last good one still serves", async () => {
