@@ -1,0 +1,47 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { CA_VARIABLES, caBundle } from "./ca-bundle.js";
+import { hostOf } from "./dial.js";
+import { startProxy } from "./proxy.js";
+import { UserProxy } from "./user-proxy.js";
+
+export interface Interception {
+  /** To lay over the command's environment. */
+  env: Record<string, string>;
+  close(): Promise<void>;
+}
+
+/** Sends a command's calls to the AgentCore host names to the emulator. `env` is the environment that it would have had. */
+export async function intercept(emulatorUrl: string, env: NodeJS.ProcessEnv): Promise<Interception> {
+  const userProxy = new UserProxy(env);
+  const emulator = new URL(emulatorUrl);
+  const { createAuthority } = await import("./authority.js");
+  const authority = await createAuthority();
+
+  const folder = await mkdtemp(join(tmpdir(), "agentcore-emu-ca-"));
+  const bundle = join(folder, "ca-bundle.pem");
+  await writeFile(bundle, await caBundle(authority.certificate, env));
+  const proxy = await startProxy({
+    emulator: { host: hostOf(emulator), port: Number(emulator.port || 80) },
+    authority,
+    userProxy,
+  });
+
+  return {
+    env: {
+      ...setAll(["HTTPS_PROXY", "https_proxy", "WSS_PROXY", "wss_proxy"], proxy.url),
+      ...setAll(["NO_PROXY", "no_proxy"], userProxy.noProxy),
+      ...setAll(CA_VARIABLES, bundle),
+      NODE_USE_ENV_PROXY: "1",
+    },
+    async close() {
+      await proxy.close();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+function setAll(names: string[], value: string): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, value]));
+}
