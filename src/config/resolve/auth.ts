@@ -36,7 +36,9 @@ function resolveAuthorizer({ settings, placeOf }: Draft): JwtAuthorizer {
   const rules = Object.entries(lists).filter(([, list]) => list.length > 0);
   const place = placeOf("customJWTAuthorizer");
   if (rules.length === 0 && !place.troubled) {
-    place.problem("AWS needs at least one of allowedAudience, allowedClients, allowedScopes and customClaims. Add one.");
+    place.problem(
+      "AWS needs at least one of allowedAudience, allowedClients, allowedScopes and customClaims. Add one.",
+    );
   }
   return { ...(discoveryUrl && { discoveryUrl }), ...Object.fromEntries(rules) };
 }

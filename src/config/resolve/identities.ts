@@ -73,5 +73,6 @@ function resolveProvider([issuer, { audiences = [], discoveryUrl }]: Entry<"oidc
 }
 
 function checkIamName(name: string, place: Place): void {
-  if (!/^[\w+=,.@-]{1,64}$/.test(name)) place.problem("An IAM name has up to 64 letters, digits and _+=,.@-. Rename it.");
+  if (!/^[\w+=,.@-]{1,64}$/.test(name))
+    place.problem("An IAM name has up to 64 letters, digits and _+=,.@-. Rename it.");
 }

@@ -75,7 +75,9 @@ function resolveEndpoints({ settings, placeOf }: Draft): string[] {
 function resolveExecutionRole({ settings: { executionRole }, placeOf }: Draft, { settings, place }: Context) {
   const roles = Object.keys(settings.roles ?? {});
   if (executionRole && !roles.includes(executionRole) && !place.at("roles", executionRole).troubled) {
-    placeOf("executionRole").problem(`${quote(executionRole)} is not under \`roles\`. ${suggest(executionRole, roles)}`);
+    placeOf("executionRole").problem(
+      `${quote(executionRole)} is not under \`roles\`. ${suggest(executionRole, roles)}`,
+    );
   }
   return executionRole;
 }

@@ -26,7 +26,8 @@ const header = text(
 ).check(
   rule((name) => {
     const lower = name.toLowerCase();
-    if (RESTRICTED.has(lower)) return `AWS does not let ${name} be listed. Remove it, or send its value by another name.`;
+    if (RESTRICTED.has(lower))
+      return `AWS does not let ${name} be listed. Remove it, or send its value by another name.`;
     if (!/^x-amzn?-/.test(lower) || lower.startsWith(CUSTOM_HEADER_PREFIX)) return undefined;
     return `AWS reserves ${name}. Remove it, or use a name that starts with X-Amzn-Bedrock-AgentCore-Runtime-Custom-.`;
   }),

@@ -63,7 +63,11 @@ export const flag = lenient(asFlag, z.boolean(expecting("true or false")), { enu
 
 export function choice<const T extends readonly string[]>(options: T, ...forms: JsonSchema[]) {
   const match = (value: unknown) => options.find((each) => typeof value === "string" && fold(each) === fold(value));
-  return lenient((value) => match(value) ?? value, z.enum(options, expecting(`one of ${options.join(", ")}`)), ...forms);
+  return lenient(
+    (value) => match(value) ?? value,
+    z.enum(options, expecting(`one of ${options.join(", ")}`)),
+    ...forms,
+  );
 }
 
 /** A lone item is a list of one. */

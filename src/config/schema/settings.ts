@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import type { EmulatorConfig } from "../input.js";
 import type { Place } from "../problems.js";
-import { validate } from "./validate.js";
 import { discoveryUrl } from "./authorizer.js";
 import {
   asFlag,
@@ -17,6 +16,7 @@ import {
   text,
 } from "./fields.js";
 import { path, policy, quirks, runtime } from "./runtime.js";
+import { validate } from "./validate.js";
 
 export const region = text("a region such as us-west-2", /^[a-z]{2,4}(-[a-z]+)+-\d+$/);
 
