@@ -1,8 +1,8 @@
-import type { Dispatcher, Pool } from "undici";
+import type { Pool } from "undici";
+import type { Headers } from "../journal/exchange.js";
+import { Preview } from "../journal/preview.js";
 import { MAX_HEADER_BYTES } from "../platform/limits.js";
 import type { Sandbox } from "./drivers/driver.js";
-
-const MAX_PROBE_BYTES = 64 * 1024;
 
 export interface ProbeRequest {
   method: "GET" | "POST";
@@ -14,7 +14,7 @@ export interface ProbeRequest {
 
 export interface ProbeAnswer {
   status: number;
-  headers: Dispatcher.ResponseData["headers"];
+  headers: Headers;
   body: string;
 }
 
@@ -32,7 +32,7 @@ export class Connection {
   }
 
   /** Throws while the agent has no address. */
-  get pool(): Pool {
+  get pool(): Pick<Pool, "dispatch"> {
     const { origin } = this.sandbox;
     if (!origin) throw new Error("the agent is not listening");
     if (this.#current?.origin !== origin) {
@@ -46,14 +46,25 @@ export class Connection {
   }
 
   /** One of the platform's own small requests. */
-  async probe(request: ProbeRequest): Promise<ProbeAnswer> {
-    const { statusCode, headers, body } = await this.pool.request(request);
-    let text = "";
-    for await (const chunk of body.setEncoding("utf8")) {
-      text += chunk;
-      if (text.length > MAX_PROBE_BYTES) break;
-    }
-    return { status: statusCode, headers, body: text };
+  probe({ signal, ...request }: ProbeRequest): Promise<ProbeAnswer> {
+    return new Promise((resolve, reject) => {
+      const head = { status: 0, headers: {} };
+      const body = new Preview();
+      const finish = () => resolve({ ...head, body: body.text });
+      signal.addEventListener("abort", () => reject(signal.reason));
+      this.pool.dispatch(request, {
+        onRequestStart: (controller) => signal.addEventListener("abort", () => controller.abort(signal.reason)),
+        onResponseStart: (_, status, headers) => Object.assign(head, { status, headers }),
+        onResponseData(controller, chunk) {
+          body.add(chunk);
+          if (body.bytes === body.keptBytes) return;
+          finish();
+          controller.abort(new Error("enough was read"));
+        },
+        onResponseEnd: finish,
+        onResponseError: (_, error) => reject(error),
+      });
+    });
   }
 
   close(): void {

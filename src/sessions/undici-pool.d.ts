@@ -1,4 +1,5 @@
 // undici's main module installs a global dispatcher, which would change `fetch` in the process that embeds us.
+// Without it a pool has `dispatch`, but not `request` and the other helpers.
 declare module "undici/lib/dispatcher/pool.js" {
   export { Pool as default } from "undici";
 }
