@@ -2,35 +2,27 @@
 import { getDefaultRoleAssumerWithWebIdentity } from "@aws-sdk/client-sts";
 import { fromEnv } from "@aws-sdk/credential-provider-env";
 import { fromIni } from "@aws-sdk/credential-provider-ini";
-import { getProfileName, parseKnownFiles } from "@smithy/core/config";
+import { developerRegion, type Profiles, profileName, readProfiles } from "../platform/aws-profiles.js";
 import type { Credentials } from "./types.js";
-
-type Profiles = Awaited<ReturnType<typeof parseKnownFiles>>;
 
 export interface CredentialSource {
   /** Fits after "from". */
   name: string;
-  region: string | undefined;
   fetch(): Promise<Credentials & { expiration?: Date }>;
 }
 
 /** In the AWS CLI's order: a profile that is asked for by name, keys in the environment, then the usual profile. */
-export async function chooseSource(requested: string | undefined): Promise<CredentialSource> {
+export function chooseSource(requested: string | undefined): CredentialSource {
   const { env } = process;
-  const profile = getProfileName({ profile: requested });
-  const region = env.AWS_REGION || env.AWS_DEFAULT_REGION || (await readProfiles())[profile]?.region;
+  const profile = profileName(requested);
   // `agentcore-emu env` leaves `test` in a shell, and AWS has no use for that.
   const hasKeys = env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY && env.AWS_ACCESS_KEY_ID !== "test";
-  if (hasKeys && !requested) return { name: "the environment", region, fetch: fromEnv() };
-  return { name: `the profile "${profile}"`, region, fetch: () => fromProfile(profile, region) };
+  if (hasKeys && !requested) return { name: "the environment", fetch: fromEnv() };
+  return { name: `the profile "${profile}"`, fetch: () => fromProfile(profile) };
 }
 
-/** This also renews the SDK's cache of the files, so that `fromIni` acts on the very text that was checked. */
-function readProfiles(): Promise<Profiles> {
-  return parseKnownFiles({ ignoreCache: true });
-}
-
-async function fromProfile(profile: string, region = "us-east-1") {
+async function fromProfile(profile: string) {
+  const region = (await developerRegion(profile)) ?? "us-east-1";
   const profiles = await readProfiles();
   if (!profiles[profile]) {
     throw new Error(

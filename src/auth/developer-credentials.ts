@@ -18,7 +18,6 @@ export interface RotatingCredentials extends ExpiringCredentials {
 
 export interface DeveloperCredentials {
   current(): RotatingCredentials;
-  region?: string | undefined;
   /** Where they came from, such as "the environment". */
   source: string;
   close(): void;
@@ -30,7 +29,7 @@ export async function resolveDeveloperCredentials(
   onRefreshError: (message: string) => void,
 ): Promise<DeveloperCredentials> {
   const { chooseSource } = await import("./aws-sources.js");
-  const source = await chooseSource(profile);
+  const source = chooseSource(profile);
   let current: RotatingCredentials = await fetchFrom(source);
   let timer: NodeJS.Timeout | undefined;
   let closed = false;
@@ -60,7 +59,6 @@ export async function resolveDeveloperCredentials(
   schedule();
   return {
     current: () => current,
-    region: source.region,
     source: source.name,
     close() {
       closed = true;

@@ -11,8 +11,10 @@ import { resolveRuntime } from "./runtime.js";
 export async function resolveConfig(written: Written, overrides: Overrides): Promise<Config> {
   const { settings, project, place } = written;
   const { report } = place;
+  const wantsCredentials = overrides.awsCredentials ?? settings.awsCredentials !== undefined;
+  const awsCredentials = wantsCredentials && (settings.awsCredentials ?? {});
   const account = {
-    region: settings.region ?? project?.region ?? "us-west-2",
+    region: settings.region ?? project?.region ?? (await regionOf(awsCredentials)) ?? "us-west-2",
     accountId: settings.accountId ?? project?.accountId ?? "123456789012",
   };
   const drafts = draftRuntimes(written).map((draft) => {
@@ -31,7 +33,6 @@ export async function resolveConfig(written: Written, overrides: Overrides): Pro
   const quirks = { ...defaultQuirks(overrides.strict ?? false), ...settings.quirks };
   const runtimes = await Promise.all(drafts.map((draft) => resolveRuntime(draft, quirks, context)));
   const identities = await resolveIdentities(context);
-  const wantsCredentials = overrides.awsCredentials ?? settings.awsCredentials !== undefined;
   return {
     ...account,
     ...identities,
@@ -41,11 +42,18 @@ export async function resolveConfig(written: Written, overrides: Overrides): Pro
     allowedOrigins: (settings.allowedOrigins ?? []).map(asBrowsersSendIt),
     allowedHosts: (settings.allowedHosts ?? []).map((host) => host.toLowerCase()),
     allowCommands: settings.allowCommands ?? false,
-    awsCredentials: wantsCredentials && (settings.awsCredentials ?? {}),
+    awsCredentials,
     containerNetwork: settings.containerNetwork,
     runtimes,
     quirks: { ...quirks, ...overrides.quirks },
   };
+}
+
+/** Agents that have the developer's credentials should call AWS where the developer does. */
+async function regionOf(awsCredentials: Config["awsCredentials"]): Promise<string | undefined> {
+  if (!awsCredentials) return undefined;
+  const { developerRegion } = await import("../../platform/aws-profiles.js");
+  return developerRegion(awsCredentials.profile);
 }
 
 /** Not `URL.origin`, which is "null" for a scheme such as `chrome-extension:`. */
