@@ -1,0 +1,4 @@
+runtimes:
+  notes:
+    command: [node, agent.js]
+    sessionStorage: /mnt/notes

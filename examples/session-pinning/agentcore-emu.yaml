@@ -1,0 +1,3 @@
+runtimes:
+  chat:
+    command: [node, agent.js]

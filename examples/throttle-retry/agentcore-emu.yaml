@@ -1,0 +1,3 @@
+runtimes:
+  orders:
+    command: [node, agent.js]

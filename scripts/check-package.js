@@ -1,0 +1,125 @@
+// Checks the package as its users get it: packed, and installed outside the checkout.
+// With --quick, it only installs the tarball and calls the demo.
+import assert from "node:assert/strict";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { execa } from "execa";
+
+const ROOT = join(import.meta.dirname, "..");
+const STRICT = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
+const { quick } = parseArgs({ options: { quick: { type: "boolean" } } }).values;
+const scratch = mkdtempSync(join(tmpdir(), "agentcore-emu-package-"));
+
+const run = execa({ timeout: 300_000, env: { AWS_EC2_METADATA_DISABLED: "true" } });
+const tool = (name, args, cwd) => run(join(ROOT, "node_modules/.bin", name), args, { cwd });
+
+async function step(title, action) {
+  const began = performance.now();
+  try {
+    await action();
+    console.log(`ok    ${title} (${((performance.now() - began) / 1000).toFixed(1)} s)`);
+  } catch (error) {
+    console.log(`FAIL  ${title}\n${error.message}`);
+    process.exitCode = 1;
+  }
+}
+
+/** A new project that has installed `spec` and nothing else. */
+async function install(name, spec) {
+  const cwd = join(scratch, name);
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, "package.json"), '{ "private": true }\n');
+  await run("npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", spec], { cwd });
+  return cwd;
+}
+
+/** Lends a project the checkout's copy of packages that its user would have installed. */
+function lend(project, names) {
+  for (const name of names) {
+    const link = join(project, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(join(ROOT, "node_modules", name), link, "junction");
+  }
+}
+
+async function callDemo(cwd) {
+  const npx = (...args) => run("npx", ["--no", "--", "agentcore-emu", ...args], { cwd });
+  const emulator = npx("up", "--json", "--port", "0", "--until-stdin-closes");
+  try {
+    const { value: ready } = await createInterface(emulator.stdout)[Symbol.asyncIterator]().next();
+    const { stdout } = await npx("invoke", "demo", '{"prompt":"packed"}', "--url", JSON.parse(ready).url);
+    assert.match(stdout, /packed/);
+  } finally {
+    emulator.stdin.end();
+    await emulator;
+  }
+}
+
+/** A repository of the working tree as it is now, committed or not. */
+async function gitUrl() {
+  const repository = join(scratch, "repository.git");
+  const settings = ["user.name=check", "user.email=check@example.com", "commit.gpgsign=false"].flatMap((it) => [
+    "-c",
+    it,
+  ]);
+  const git = (...args) => run("git", [...settings, "--git-dir", repository, "--work-tree", ROOT, ...args]);
+  await run("git", ["init", "--bare", repository]);
+  await git("add", "--all");
+  await git("commit", "--no-verify", "--message", "Working tree");
+  return `git+${pathToFileURL(repository)}`;
+}
+
+async function checkGitInstall() {
+  const project = await install("from-git", await gitUrl());
+  await callDemo(project);
+  await checkLibrary(project);
+}
+
+async function checkLibrary(project) {
+  cpSync(join(ROOT, "scripts/package-check"), project, { recursive: true });
+  cpSync(join(project, "types.mts"), join(project, "types.cts"));
+  await tool("tsc", [...STRICT, "types.mts", "types.cts"], project);
+  await run(process.execPath, ["--test", "node-test.mjs"], { cwd: project });
+}
+
+async function checkReadme(project) {
+  const examples = [...readFileSync(join(ROOT, "README.md"), "utf8").matchAll(/^```ts\n(.*?)^```/gms)];
+  assert(examples.length > 0, "README.md has no ts example.");
+  const files = examples.map((_, index) => `readme-${index}.test.mts`);
+  for (const [index, file] of files.entries()) writeFileSync(join(project, file), examples[index][1]);
+  lend(project, ["vitest", "@types/node", "@aws-sdk/client-bedrock-agentcore"]);
+  await tool("tsc", [...STRICT, "--skipLibCheck", "--types", "node", ...files], project);
+  await tool("vitest", ["run", ...files], project);
+}
+
+async function checkTarball(tarball) {
+  const project = await install("from-tarball", tarball);
+  await step(`the tarball serves the demo on Node ${process.versions.node}`, () => callDemo(project));
+  if (quick) return;
+  await step("the library has strict types for ESM and CommonJS, and works from node:test", () =>
+    checkLibrary(project),
+  );
+  await step("the library works from Jest", () => tool("jest", ["--cacheDirectory", join(scratch, "jest")], project));
+  await step("the README's test compiles and passes", () => checkReadme(project));
+  await step("publint", () => tool("publint", ["run", tarball, "--strict"], ROOT));
+  await step("attw", async () => {
+    await tool("attw", [tarball, "--no-definitely-typed", "--entrypoints", "."], ROOT);
+    // Vitest itself cannot be required.
+    await tool("attw", [tarball, "--no-definitely-typed", "--entrypoints", "vitest", "--profile", "esm-only"], ROOT);
+  });
+}
+
+try {
+  const { stdout } = await run("npm", ["pack", "--json", "--pack-destination", scratch], { cwd: ROOT });
+  const [{ filename, size, unpackedSize, entryCount }] = JSON.parse(stdout);
+  const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
+  console.log(`${filename}: ${megabytes(size)} packed, ${megabytes(unpackedSize)} installed, ${entryCount} files`);
+  const fromGit = quick || step("a git URL installs, serves the demo and imports", checkGitInstall);
+  await checkTarball(join(scratch, filename)).finally(() => fromGit);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

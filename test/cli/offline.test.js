@@ -1,0 +1,47 @@
+// The commands that need no running emulator.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { QUIRKS } from "../../src/quirks/catalogue.ts";
+import { FINDINGS } from "../../src/quirks/finding-catalogue.ts";
+import { ROOT, runCli } from "../support/cli.js";
+import { probe, tempDir } from "../support/emulator.js";
+
+const IDS = [...Object.keys(QUIRKS), ...Object.keys(FINDINGS)];
+
+test("--version is the package's", async () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  expect(await runCli(["--version"])).toMatchObject({ code: 0, stdout: `${version}\n` });
+});
+
+test("docs/cli.md names every command and flag", async () => {
+  const { program } = await import("../../src/cli/program.ts");
+  const manual = readFileSync(join(ROOT, "docs/cli.md"), "utf8");
+  const names = program().commands.flatMap((it) => [`\`${it.name()}`, ...it.options.map(({ long }) => long)]);
+  expect(names.filter((name) => !manual.includes(name))).toEqual([]);
+});
+
+test("quirks lists every quirk and finding", async () => {
+  const { stdout } = await runCli(["quirks"]);
+  expect(stdout.match(/^[a-z][\w-]+(?= {2})/gm)).toEqual(IDS);
+  expect(JSON.parse((await runCli(["quirks", "--json"])).stdout).map(({ id }) => id)).toEqual(IDS);
+});
+
+test("quirks ID explains one", async () => {
+  expect((await runCli(["quirks", "internal-host"])).stdout).toContain(QUIRKS["internal-host"].source);
+  expect((await runCli(["quirks", "wrong-port"])).stdout).toContain(FINDINGS["wrong-port"].fix);
+  expect(await runCli(["quirks", "constructor"])).toMatchObject({ code: 2, stdout: "" });
+});
+
+test("init --pytest writes the fixture", async () => {
+  const cwd = tempDir();
+  expect((await runCli(["init", "--pytest"], { cwd })).code).toBe(0);
+  expect(readFileSync(join(cwd, "conftest.py"), "utf8")).toContain("def emu(");
+});
+
+test("check gives its verdict as the exit code", async () => {
+  const runtimes = { good: probe(), bad: { command: [process.execPath, "-e", "process.exit(1)"] } };
+  const cwd = tempDir({ "mine.yaml": JSON.stringify({ runtimes }) });
+  const runs = await Promise.all(["good", "bad"].map((name) => runCli(["check", name, "-c", "mine.yaml"], { cwd })));
+  expect(runs.map(({ code }) => code)).toEqual([0, 1]);
+});

@@ -1,0 +1,99 @@
+import { describe, expect, test } from "vitest";
+import { describeWithPython, python } from "../support/python.js";
+import { launch, ready } from "./support.js";
+
+const SERVE = "const serve = () => http.createServer((req, res) => res.end());";
+const node = (code, environment) => launch({ command: [process.execPath, "-e", SERVE + code] }, environment);
+const at = (host, port = 8080) => ({ host, port });
+
+describe("the Node shim", () => {
+  test.each([
+    ["8080, done", "0.0.0.0"],
+    ["'8080', '0.0.0.0', 5, done", "0.0.0.0"],
+    ["8080, undefined, done", "0.0.0.0"],
+    ["8080, 'localhost', done", "localhost"],
+    ["{ port: 8080, host: '::', ipv6Only: true }, done", "::"],
+  ])("moves listen(%s) to a private loopback port", async (args, host) => {
+    const code = `const server = serve(), done = () => console.log(server.address().address); server.listen(${args})`;
+    const sandbox = await ready(await node(code));
+    expect(sandbox.origin).toMatch(/^http:\/\/127\.0\.0\.1:(?!8080$)/);
+    expect(await sandbox.listeners()).toEqual([at(host)]);
+    await expect.poll(() => sandbox.lines).toEqual(["127.0.0.1"]);
+  });
+
+  test("allows one listen for IPv4 and another for IPv6", async () => {
+    const sandbox = await ready(await node("serve().listen(8080, '0.0.0.0'); serve().listen(8080, '::')"));
+    await expect.poll(() => sandbox.listeners()).toEqual(expect.arrayContaining([at("0.0.0.0"), at("::")]));
+  });
+
+  test("moves another protocol's port too, but never sends calls there", async () => {
+    const code = "const server = serve().listen(9000, () => console.log(server.address().port))";
+    const sandbox = await node(`serve().listen(0, '127.0.0.1'); ${code}`);
+    await expect.poll(() => sandbox.listeners()).toEqual([at("0.0.0.0", 9000)]);
+    await expect.poll(() => sandbox.lines).toEqual([expect.stringMatching(/^(?!9000$)\d+$/)]);
+    expect(sandbox.origin).toBeUndefined();
+  });
+
+  test("counts ${port} as the contract's port, and leaves it where it is", async () => {
+    const sandbox = await ready(
+      await node("console.log(process.env.P); serve().listen(process.env.P, '127.0.0.1')", (port) => ({
+        P: `${port}`,
+      })),
+    );
+    await expect.poll(() => sandbox.listeners()).toEqual([at("127.0.0.1")]);
+    expect(sandbox.origin).toBe(`http://127.0.0.1:${sandbox.lines[0]}`);
+  });
+
+  test("gives up the address of a server that died behind a reloader", async () => {
+    const server = "http.createServer((req, res) => req.url === '/ping' ? res.end() : process.exit()).listen(8080)";
+    const sandbox = await ready(
+      await node(`child_process.spawn(process.execPath, ["-e", "${server}"]); setTimeout(() => {}, 60_000)`),
+    );
+    await expect(fetch(sandbox.origin)).rejects.toThrow();
+    await expect.poll(() => sandbox.origin).toBeUndefined();
+  });
+
+  test("says that it loaded, even if the agent never listens", async () => {
+    const sandbox = await node("setTimeout(() => {}, 60_000)");
+    await expect.poll(() => sandbox.listeners()).toEqual([]);
+  });
+});
+
+describeWithPython("the Python shim", () => {
+  const SERVER = `import asyncio
+async def answer(reader, writer):
+    await reader.readuntil(b"\\r\\n\\r\\n")
+    writer.write(b"HTTP/1.1 200 OK\\r\\ncontent-length: 0\\r\\nconnection: close\\r\\n\\r\\n")
+async def serve(host, port):
+    await (await asyncio.start_server(answer, host, port)).serve_forever()
+`;
+  const serve = (args) => launch({ command: [python, "-c", `${SERVER}asyncio.run(serve(${args}))`] });
+
+  test.each([
+    ["'127.0.0.1'", ["127.0.0.1"]],
+    ["'::'", ["::"]],
+    ["None", ["0.0.0.0", "::"]],
+  ])("moves a bind on host %s", async (host, asked) => {
+    const sandbox = await ready(await serve(`${host}, 8080`));
+    expect(sandbox.origin).toMatch(/^http:\/\/127\.0\.0\.1:(?!8080$)/);
+    await expect.poll(async () => (await sandbox.listeners()).map(({ host }) => host).sort()).toEqual(asked);
+  });
+
+  test("reports another protocol's port without sending calls there", async () => {
+    const sandbox = await serve("'0.0.0.0', 8000");
+    await expect.poll(() => sandbox.listeners()).toEqual([at("0.0.0.0", 8000)]);
+    expect(sandbox.origin).toBeUndefined();
+  });
+
+  test("leaves output unbuffered", async () => {
+    const sandbox = await launch({ command: [python, "-c", "import time; print('at once'); time.sleep(60)"] });
+    await expect.poll(() => sandbox.lines).toEqual(["at once"]);
+  });
+
+  test("is known to be missing under -I", async () => {
+    const sandbox = await launch({ command: [python, "-I", "-c", "print('ran')"] });
+    await sandbox.exited;
+    expect(sandbox.lines).toEqual(["ran"]);
+    expect(await sandbox.listeners()).toBeUndefined();
+  });
+});
