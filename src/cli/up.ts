@@ -1,15 +1,13 @@
-import type { EmulatorConfig } from "../config/input.js";
 import { type ConfigSource, loadConfig } from "../config/load.js";
 import { serve } from "../emulator.js";
 import { EmulatorError } from "../errors.js";
 import type { QuirkSettings } from "../quirks/catalogue.js";
+import { configSource, type SourceFlags } from "./config-source.js";
 import { Reporter } from "./reporter.js";
+import { stopRequested } from "./stop-request.js";
 import { summary } from "./summary.js";
 
-interface UpFlags {
-  config?: string;
-  image?: string;
-  protocol?: string;
+interface UpFlags extends SourceFlags {
   port: number;
   host: string;
   auth?: "sigv4" | "jwt" | "none";
@@ -23,9 +21,6 @@ interface UpFlags {
   json?: boolean;
   untilStdinCloses?: boolean;
 }
-
-/** One Ctrl-C under npx arrives twice, so only a later signal means "do not wait". */
-const IMPATIENCE_MS = 1000;
 
 export async function up(command: string[], flags: UpFlags): Promise<void> {
   if (flags.keepSessions && !flags.watch) throw new EmulatorError("usage", "--keep-sessions needs --watch.");
@@ -61,41 +56,4 @@ async function start(source: ConfigSource, flags: UpFlags, reporter: Reporter): 
     await watcher?.close();
     await service.stop();
   };
-}
-
-function configSource(command: string[], { config, image, protocol }: UpFlags): ConfigSource {
-  const cwd = process.cwd();
-  if (command.length > 0 && !process.argv.includes("--")) {
-    const advice = "Name a config file with -c FILE, or put an agent's command after --.";
-    throw new EmulatorError("usage", `Unexpected argument "${command[0]}". ${advice}`);
-  }
-  if (command.length > 0 && (image ?? config) !== undefined) {
-    throw new EmulatorError("usage", "Give only one of -c FILE, --image IMAGE and -- COMMAND.");
-  }
-  if (command.length > 0 || image !== undefined) {
-    // The loader checks the protocol, as it would a file's.
-    const agent = { protocol, ...(image === undefined ? { command } : { image }) };
-    return { cwd, inline: { runtimes: { agent } } as EmulatorConfig };
-  }
-  if (protocol !== undefined) {
-    throw new EmulatorError("usage", "--protocol needs --image IMAGE or -- COMMAND. In a file, set `protocol`.");
-  }
-  return config === undefined ? { cwd, discover: true } : { cwd, file: config };
-}
-
-function stopRequested({ untilStdinCloses }: UpFlags): Promise<undefined> {
-  return new Promise((resolve) => {
-    let firstAt: number | undefined;
-    const request = () => {
-      firstAt ??= Date.now();
-      if (Date.now() - firstAt > IMPATIENCE_MS) process.exit(1);
-      resolve(undefined);
-    };
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, request);
-    if (untilStdinCloses) {
-      const stop = () => resolve(undefined);
-      // Unreferenced, so that an open stdin does not hold the process after a failed start. A file has no `unref`.
-      process.stdin.on("end", stop).on("error", stop).resume().unref?.();
-    }
-  });
 }
