@@ -32,10 +32,15 @@ export interface ServeOptions {
 }
 
 /** Resolves once images are built and requests are accepted. If it rejects, nothing is left running. */
-export async function serve(
+export async function serve(config: Config, options: ServeOptions): Promise<Service> {
+  return (await serveWithParts(config, options)).service;
+}
+
+/** As `serve`, with the parts behind the service, for `check` to look into. */
+export async function serveWithParts(
   initial: Config,
   { port, host = "127.0.0.1", token, onEvent }: ServeOptions,
-): Promise<Service> {
+): Promise<{ service: Service; context: Context }> {
   let current = initial;
   const config = () => current;
   const events = new Events();
@@ -107,5 +112,5 @@ export async function serve(
   ports.serve(frontDoor(context, guard, { service, isOperator: operatorCheck(ports.isLoopback, token) }));
   for (const deployment of context.runtimes.list()) deployment.warmUp();
   events.emit(service.info());
-  return service;
+  return { service, context };
 }

@@ -14,9 +14,10 @@ export interface Stall {
   output: string[];
 }
 
-const howItEnded = ({ code, signal }: Exit) => (signal ? `was killed by ${signal}` : `exited with code ${code}`);
+export const howItEnded = ({ code, signal }: Exit) => (signal ? `was killed by ${signal}` : `exited with code ${code}`);
 
-const lastOutput = (lines: string[]) => (lines.length ? `Its last output:\n${lines.join("\n")}` : "It wrote nothing.");
+export const lastOutput = (lines: string[]) =>
+  lines.length ? `Its last output:\n${lines.join("\n")}` : "It wrote nothing.";
 
 export function diagnoseExitAtStart(exit: Exit, output: string[]): Diagnosis {
   const message = `The agent ${howItEnded(exit)} before it was ready. ${lastOutput(output)}`;

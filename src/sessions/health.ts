@@ -5,7 +5,7 @@ import { getPing, McpLiveness, type PingReport, parsePing } from "./ping.js";
 
 export const PING_INTERVAL_MS = 2000;
 /** Timestamps are whole seconds, so one is known to stand still only after it has done so for this long. */
-const TIMESTAMP_TICK_MS = 1050;
+export const TIMESTAMP_TICK_MS = 1050;
 /** One move can be a busy spell that fell between two polls. */
 const MOVES_TO_BE_SURE = 2;
 
