@@ -29,6 +29,8 @@ export interface ServeOptions {
   /** What the control API asks for when `host` is not a loopback address. */
   token?: string | undefined;
   onEvent?: Listener | undefined;
+  /** Serves this runtime alone, so that no other's image is built. */
+  only?: string | undefined;
 }
 
 /** Resolves once images are built and requests are accepted. If it rejects, nothing is left running. */
@@ -39,7 +41,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
 /** As `serve`, with the parts behind the service, for `check` to look into. */
 export async function serveWithParts(
   initial: Config,
-  { port, host = "127.0.0.1", token, onEvent }: ServeOptions,
+  { port, host = "127.0.0.1", token, onEvent, only }: ServeOptions,
 ): Promise<{ service: Service; context: Context }> {
   let current = initial;
   const config = () => current;
@@ -104,7 +106,7 @@ export async function serveWithParts(
       );
     }
     reviewConfig(initial, undefined, events, journal.findings.report);
-    await context.runtimes.start(initial);
+    await context.runtimes.start(initial, only);
   } catch (error) {
     await service.stop();
     throw error;

@@ -1,5 +1,7 @@
 import { isObject, type JsonObject, parseObject } from "../json.js";
 
+export const METHOD_NOT_FOUND = -32601;
+
 export interface RpcAnswer {
   result: JsonObject | undefined;
   error: JsonObject | undefined;

@@ -1,15 +1,20 @@
 import type { EmulatorConfig } from "../config/input.js";
-import type { ConfigSource } from "../config/load.js";
+import type { ConfigSource, Overrides } from "../config/load.js";
 import { EmulatorError } from "../errors.js";
 
-export interface SourceFlags {
+export interface ConfigFlags extends Omit<Overrides, "quirks"> {
   config?: string;
   image?: string;
   protocol?: string;
+  quirk?: Overrides["quirks"];
+}
+
+export function overridesOf({ strict, quirk, auth, env, awsCredentials, realIssuers }: ConfigFlags): Overrides {
+  return { strict, quirks: quirk, auth, env, awsCredentials, realIssuers };
 }
 
 /** Where the runtimes come from: a file, or one image or command that is named on the command line. */
-export function configSource(command: string[], { config, image, protocol }: SourceFlags): ConfigSource {
+export function configSource(command: string[], { config, image, protocol }: ConfigFlags): ConfigSource {
   const cwd = process.cwd();
   if (command.length > 0 && !process.argv.includes("--")) {
     const advice = "Name a config file with -c FILE, or put an agent's command after --.";

@@ -82,9 +82,11 @@ export class ControlClient {
   }
 }
 
-export function findRuntime({ runtimes }: Info, label: string): RuntimeInfo {
+type Labelled = Pick<RuntimeInfo, "name" | "id" | "arn">;
+
+export function findRuntime<R extends Labelled>({ runtimes }: { runtimes: R[] }, label: string): R {
   const runtime = runtimes.find(({ name, id, arn }) => [name, id, arn].includes(label));
   if (runtime) return runtime;
   const names = runtimes.map(({ name }) => name).join(", ");
-  throw new EmulatorError("usage", `There is no runtime "${label}". The emulator serves: ${names}.`);
+  throw new EmulatorError("usage", `There is no runtime "${label}". The runtimes are: ${names}.`);
 }

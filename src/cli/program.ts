@@ -33,22 +33,25 @@ export function program(): Command {
 }
 
 function addProjectCommands(cli: Command): void {
-  cli
-    .command("up")
-    .description("serve the project's runtimes, or the demo")
+  const startingAgents = (name: string, description: string) =>
+    cli
+      .command(name)
+      .description(description)
+      .option("-c, --config <file>", "agentcore-emu.yaml or an AWS project file (default: look upward for one)")
+      .addOption(new Option("--image <image>", "use this image as the runtime `agent`").conflicts("config"))
+      .option("--protocol <protocol>", "of the image or command: HTTP (default), MCP, A2A or AGUI")
+      .option("--env <name=value>", "give every agent a variable; a name alone passes yours on", collectVariable)
+      .option("--aws-credentials", "give agents your AWS credentials, as calls to Bedrock need")
+      .option("--strict", "also refuse what AWS refuses and the emulator lets pass")
+      .option("--quirk <id=on|off>", "switch a quirk", collectQuirk);
+
+  startingAgents("up", "serve the project's runtimes, or the demo")
     .usage("[options] [-- command...]")
     .argument("[command...]", "serve this command as the runtime `agent`, with no config file")
-    .option("-c, --config <file>", "agentcore-emu.yaml or an AWS project file (default: look upward for one)")
-    .addOption(new Option("--image <image>", "serve this image as the runtime `agent`").conflicts("config"))
-    .option("--protocol <protocol>", "of the image or command: HTTP (default), MCP, A2A or AGUI")
     .option("--port <port>", "0 picks a free one", parsePort, DEFAULT_PORT)
     .option("--host <host>", "the address to listen on", "127.0.0.1")
     .addOption(new Option("--auth <mode>", "use this on every runtime").choices(["sigv4", "jwt", "none"]))
-    .option("--env <name=value>", "give every agent a variable; a name alone passes yours on", collectVariable)
-    .option("--aws-credentials", "give agents your AWS credentials, as calls to Bedrock need")
     .option("--real-issuers", "trust an imported project's own token issuer, not the built-in one")
-    .option("--strict", "also refuse what AWS refuses and the emulator lets pass")
-    .option("--quirk <id=on|off>", "switch a quirk", collectQuirk)
     .option("--watch", "redeploy when the source changes, and reload the config")
     .option("--keep-sessions", "with --watch, leave live sessions on the old version, as AWS does")
     .option("--json", "print one JSON event a line, starting with `ready`")
@@ -58,23 +61,20 @@ function addProjectCommands(cli: Command): void {
   cli
     .command("init")
     .description("write a commented agentcore-emu.yaml for this folder")
-    .option("--pytest", "write a conftest.py with the `emu` fixture")
+    .option("--pytest", "write a conftest.py with the `emu` fixture instead")
     .option("--force", "replace the file if it exists")
     .option("--json", "print JSON")
-    .action(async (flags) => (await import("./init.js")).init({ ...flags, cwd: process.cwd() }));
+    .action(async (flags) => (await import("./init/index.js")).init(flags));
 
-  cli
-    .command("check")
-    .description("start each runtime and check it against the platform's contract")
-    .argument("[runtime]", "only this one")
-    .option("-c, --config <file>", "agentcore-emu.yaml or an AWS project file (default: look upward for one)")
-    .option("--payload <payload>", "also invoke the agent with this, which runs its real work")
-    .option("--strict", "switch on the strict quirks")
+  startingAgents("check", "start each runtime and check it against the platform's contract")
+    .usage("[options] [runtime | -- command...]")
+    .argument("[runtime...]", "only this runtime; or, after --, a command to check with no config file")
+    .option("--payload <payload>", "also invoke the agent with this text or @FILE, which runs its real work")
     .option("--fail-on-warning", "exit 1 on a warning too")
     .option("--junit <file>", "write a JUnit report")
     .option("--json", "print JSON")
-    .action(async (runtime, flags) => {
-      process.exitCode = await (await import("./check.js")).check(runtime, flags);
+    .action(async (words, flags) => {
+      process.exitCode = await (await import("./check.js")).check(words, flags);
     });
 }
 

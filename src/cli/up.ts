@@ -1,21 +1,14 @@
 import { type ConfigSource, loadConfig } from "../config/load.js";
 import { serve } from "../emulator.js";
 import { EmulatorError } from "../errors.js";
-import type { QuirkSettings } from "../quirks/catalogue.js";
-import { configSource, type SourceFlags } from "./config-source.js";
+import { type ConfigFlags, configSource, overridesOf } from "./config-source.js";
 import { Reporter } from "./reporter.js";
 import { stopRequested } from "./stop-request.js";
 import { summary } from "./summary.js";
 
-interface UpFlags extends SourceFlags {
+interface UpFlags extends ConfigFlags {
   port: number;
   host: string;
-  auth?: "sigv4" | "jwt" | "none";
-  env?: Record<string, string>;
-  awsCredentials?: boolean;
-  realIssuers?: boolean;
-  strict?: boolean;
-  quirk?: Partial<QuirkSettings>;
   watch?: boolean;
   keepSessions?: boolean;
   json?: boolean;
@@ -40,8 +33,8 @@ export async function up(command: string[], flags: UpFlags): Promise<void> {
 
 /** Resolves, once requests are accepted, to the function that stops everything. */
 async function start(source: ConfigSource, flags: UpFlags, reporter: Reporter): Promise<() => Promise<void>> {
-  const { port, host, strict, quirk: quirks, auth, env, awsCredentials, realIssuers } = flags;
-  const load = () => loadConfig(source, { strict, quirks, auth, env, awsCredentials, realIssuers });
+  const { port, host } = flags;
+  const load = () => loadConfig(source, overridesOf(flags));
   const config = await load();
   const service = await serve(config, { port, host, token: process.env.AGENTCORE_EMU_TOKEN, onEvent: reporter.report });
   const watcher = flags.watch

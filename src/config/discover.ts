@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { isFile, stat, upward } from "./files.js";
+import { isFile, stat, upward } from "../paths.js";
 
 export const CONFIG_FILES = ["agentcore-emu.yaml", "agentcore-emu.yml"] as const;
 export const PROJECT_FILES = ["agentcore/agentcore.json", ".bedrock_agentcore.yaml"] as const;

@@ -1,6 +1,7 @@
-import { readFileSync, type Stats, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { messageOf } from "../errors.js";
+import { stat } from "../paths.js";
 import { Place } from "./problems.js";
 
 const MAX_BYTES = 1024 * 1024;
@@ -30,21 +31,4 @@ export function readText(file: string, namedAt: Place): string | undefined {
 /** Takes either kind of slash, since one config is shared between Windows and other systems. */
 export function resolvePath(dir: string, path: string): string {
   return resolve(dir, path.replaceAll("\\", "/"));
-}
-
-export const isFile = (path: string) => stat(path)?.isFile() === true;
-export const isFolder = (path: string) => stat(path)?.isDirectory() === true;
-
-/** `dir`, then each folder above it, ending with the first for which `isLast` holds. */
-export function upward(dir: string, isLast: (dir: string) => boolean = () => false): string[] {
-  return isLast(dir) || dirname(dir) === dir ? [dir] : [dir, ...upward(dirname(dir), isLast)];
-}
-
-/** Undefined for a path that is missing, malformed or out of reach. */
-export function stat(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }

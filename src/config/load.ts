@@ -25,6 +25,10 @@ export async function loadConfig(source: ConfigSource, overrides: Overrides = {}
     for (const file of report.files) report.notice(`${report.show(file)} has no runtimes, so the demo is served.`);
   }
   const config = await resolveConfig(written, overrides);
+  if (written.project && config.runtimes.length === 0 && report.problems.length === 0) {
+    const [main = ""] = report.files;
+    new Place(report, { file: main }).problem("The project has no runtimes, so there is nothing to serve. Add one.");
+  }
   if (report.problems.length > 0) throw report.failure();
   return config;
 }

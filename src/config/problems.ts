@@ -70,6 +70,11 @@ export class Place {
     return this.report.problems.some((known) => known.file === file && `${known.field}.`.startsWith(`${field}.`));
   }
 
+  /** As a notice names it. */
+  get name(): string {
+    return `${this.field} in ${this.file}`;
+  }
+
   private get file(): string {
     return this.origin.file ? this.report.show(this.origin.file) : "";
   }

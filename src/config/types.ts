@@ -27,6 +27,8 @@ export interface Config {
 
 export interface RuntimeConfig {
   name: string;
+  /** Its name on AWS, where the `agentcore` CLI puts the project's in front. */
+  deployedName: string;
   id: string;
   arn: string;
   description?: string;
@@ -36,8 +38,8 @@ export interface RuntimeConfig {
   source: Source;
   /** Runs instead of `source` where no container engine answers. */
   fallbackSource?: ProcessSource;
-  /** From an AWS project file. If it cannot be prepared, the other runtimes still serve. */
-  imported: boolean;
+  /** If it cannot be prepared, the other runtimes still serve. True of those from an AWS project file. */
+  isOptional: boolean;
   /** Values still hold their `${...}` placeholders, which are known to be valid. */
   environmentVariables: Record<string, string>;
   /** As the user spelled them. */
@@ -68,6 +70,10 @@ export interface ProcessSource {
   /** Words may hold `${port}`. */
   command: string[];
   cwd: string;
+  /** An imported project's entry point, without which there is nothing to start. */
+  entry?: string;
+  /** What the command needs in order to run. The runtime's own variables win. */
+  variables?: Record<string, string>;
 }
 
 export interface ImageSource {

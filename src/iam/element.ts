@@ -1,3 +1,5 @@
+import { isObject } from "../json.js";
+
 export interface Problem {
   path: (string | number)[];
   message: string;
@@ -46,7 +48,7 @@ export class Element {
   }
 
   entries(): [string, Element][] {
-    if (!isRecord(this.value)) return this.refuse("must be an object");
+    if (!isObject(this.value)) return this.refuse("must be an object");
     return Object.keys(this.value).map((key) => [key, this.child(key)]);
   }
 
@@ -57,10 +59,6 @@ export class Element {
       const meant = known.find((name) => [name, `${name}s`].some((form) => form.toLowerCase() === key.toLowerCase()));
       element.refuse(`unknown key "${key}"; ${meant ? `did you mean "${meant}"?` : `use ${known.join(", ")}`}`);
     }
-    return isRecord(this.value);
+    return isObject(this.value);
   }
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

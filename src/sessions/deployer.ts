@@ -47,7 +47,7 @@ export class Deployer {
     try {
       return await this.prepare(config, runtime, 1, false);
     } catch (error) {
-      if (!runtime.imported || !(error instanceof EmulatorError)) throw error;
+      if (!runtime.isOptional || !(error instanceof EmulatorError)) throw error;
       const { message } = error;
       this.parts.journal.findings.report({
         id: "start-failed",

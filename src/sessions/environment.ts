@@ -28,7 +28,7 @@ export function agentEnvironment(placement: Placement, port: number): Record<str
     AWS_EXECUTION_ENV: "AWS_BedrockAgentCore_Runtime",
     // AWS also switches on telemetry export. Here that would only send agents looking for CloudWatch.
     OTEL_RESOURCE_ATTRIBUTES: [
-      `service.name=${runtime.name}.${qualifier}`,
+      `service.name=${runtime.deployedName}.${qualifier}`,
       "cloud.platform=aws_bedrock_agentcore",
       `cloud.resource_id=${endpointArn(runtime.arn, qualifier)}`,
     ].join(","),

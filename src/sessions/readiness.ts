@@ -1,5 +1,4 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { RuntimeConfig } from "../config/types.js";
 import { diagnoseExitAtStart, diagnoseLoopbackBind, diagnoseStall } from "../diagnose/start.js";
 import { PlatformError } from "../platform/errors.js";
 import { HEALTH_CHECK_FAILED, START_FAILED, startTimedOut } from "../platform/messages.js";
@@ -14,14 +13,13 @@ const EVIDENCE_LINES = 20;
 /** How often a start that drags on is looked into, so that its cause is shown long before the deadline. */
 const LOOK_EVERY_MS = 2000;
 
-export function startupSeconds(runtime: RuntimeConfig, driver: DriverKind): number {
-  return runtime.startupTimeout ?? (driver === "container" ? 120 : 30);
-}
+/** A process stands for a code deployment. */
+export const PLATFORM_STARTUP_SECONDS: Record<DriverKind, number> = { container: 120, process: 30, attach: 30 };
 
 /** Polls `/ping`, in real time, until the agent is ready. Otherwise reports why and throws the platform's error. */
 export async function awaitReadiness(agent: Agent, stopping: AbortSignal): Promise<ProbeAnswer> {
   const { runtime, sandbox, driver } = agent;
-  const seconds = startupSeconds(runtime, driver);
+  const seconds = runtime.startupTimeout ?? PLATFORM_STARTUP_SECONDS[driver];
   const startedAt = performance.now();
   let exit: Exit | undefined;
   void sandbox.exited.then((value) => {

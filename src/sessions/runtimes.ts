@@ -47,9 +47,10 @@ export class Runtimes {
     return this.#versions.get(name) ?? [];
   }
 
-  async start(config: Config): Promise<void> {
+  async start(config: Config, only?: string): Promise<void> {
     const deployments: Deployment[] = [];
-    for (const runtime of config.runtimes) deployments.push(await this.deployer.prepareFirst(config, runtime));
+    const wanted = config.runtimes.filter(({ name }) => name === (only ?? name));
+    for (const runtime of wanted) deployments.push(await this.deployer.prepareFirst(config, runtime));
     await this.#switchTo(deployments, false);
   }
 

@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { findProgram } from "../../src/sessions/drivers/process/command.ts";
+import { findProgram } from "../../src/programs.ts";
 import { ROOT, start } from "../support/cli.js";
 import { call, emulate, findingsOf, newSessionId, PROBE_FILE, probe, tempDir } from "../support/emulator.js";
 import { buildOf, containerProbe, describeWithDocker, engine, nodeBase } from "../support/engine.js";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isAlive } from "../support/cli.js";
 import { call, emulate, SESSION_HEADER } from "../support/emulator.js";
 import { describeOnBothDrivers, engine } from "../support/engine.js";
-import { isRunning } from "../support/raw.js";
 
 const SESSIONS = ["a", "b", "c", "d"].map((letter) => letter.repeat(36));
 const gone = (error) => expect(error.code).toBe("not-found");
@@ -47,7 +47,7 @@ describeOnBothDrivers("a seeded random mix of calls, stops, crashes, redeploys a
     await emu.reset();
     const containers = driver === "container" ? await engine("ps", "--all", "--format", "{{.Names}}") : "";
     const exists = (name) =>
-      driver === "container" ? containers.includes(name) : isRunning(Number(name.replace(/\D/g, "")));
+      driver === "container" ? containers.includes(name) : isAlive(Number(name.replace(/\D/g, "")));
     expect(sandboxes.size).toBeGreaterThan(3);
     expect([...sandboxes].filter(exists)).toEqual([]);
   }, 180_000);

@@ -26,11 +26,3 @@ export function readToClose(socket) {
   });
   return new Promise((resolve) => socket.on("close", () => resolve(text)));
 }
-
-export function isRunning(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}

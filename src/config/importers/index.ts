@@ -1,6 +1,13 @@
-import { EmulatorError } from "../../errors.js";
 import type { ParsedFile } from "../document.js";
+import { importCliProject } from "./cli.js";
+import { projectFormat } from "./format.js";
+import type { Project } from "./project.js";
+import { importToolkitProject } from "./toolkit.js";
 
-export function importProject({ file }: ParsedFile): never {
-  throw new EmulatorError("config", `${file} cannot be imported yet.`);
+/** Reads a project of the `agentcore` CLI or of the starter toolkit. Nothing is ever written. */
+export function importProject(parsed: ParsedFile): Project {
+  const format = projectFormat(parsed);
+  if (format) return format === "cli" ? importCliProject(parsed) : importToolkitProject(parsed);
+  parsed.place.problem("Only an agentcore.json or a .bedrock_agentcore.yaml can be imported, and this is neither.");
+  throw parsed.place.report.failure();
 }

@@ -1,7 +1,7 @@
+import { own } from "../../json.js";
 import type { ImportedRuntime } from "../importers/project.js";
 import type { Place } from "../problems.js";
 import type { RuntimeSettings } from "../schema/runtime.js";
-import { own } from "../values.js";
 import type { Written } from "./context.js";
 
 /** One runtime's settings: the imported ones, with the config's own laid over them. */

@@ -1,8 +1,8 @@
 import { allowEverything } from "../../iam/policy.js";
+import { own } from "../../json.js";
 import type { Place } from "../problems.js";
 import type { Settings } from "../schema/settings.js";
 import type { Config, OidcProviderConfig, PrincipalConfig, RoleConfig } from "../types.js";
-import { own } from "../values.js";
 import type { Context } from "./context.js";
 import { resolvePolicy } from "./policies.js";
 import { withShellVariables } from "./variables.js";

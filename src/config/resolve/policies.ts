@@ -1,16 +1,26 @@
+import { matches } from "../../iam/pattern.js";
 import { type Policy, parsePolicy } from "../../iam/policy.js";
+import { EVERYONE } from "../../iam/principals.js";
 import type { PolicyKind } from "../../iam/vocabulary.js";
+import { isObject } from "../../json.js";
+import { DEFAULT_ENDPOINT } from "../../platform/contract.js";
+import { endpointArn } from "../../platform/names.js";
 import { resolvePath } from "../files.js";
+import { placeholderProblem } from "../placeholders.js";
 import type { Place } from "../problems.js";
+import { writtenAuth } from "./auth.js";
 import type { Context } from "./context.js";
 import type { Draft } from "./drafts.js";
+
+/** Any other `${...}` is one of IAM's own variables. */
+const RUNTIME_ARN = /\$\{(runtimes\.([^{}]+)\.arn)\}/g;
 
 /** `written` is the policy itself, or the path of a file that holds it. */
 export async function resolvePolicy(
   written: string | object | undefined,
   kind: PolicyKind,
   namedAt: Place,
-  { dir }: Context,
+  { dir, runtimes }: Context,
 ): Promise<Policy | undefined> {
   if (written === undefined) return undefined;
   const read =
@@ -18,12 +28,40 @@ export async function resolvePolicy(
       ? (await import("../document.js")).readDocument(resolvePath(dir, written), namedAt)
       : { value: written, place: namedAt };
   if (!read) return undefined;
-  const parsed = parsePolicy(read.value, kind, typeof written === "string" ? written : namedAt.field);
+  const document = withArns(read.value, read.place, runtimes);
+  const parsed = parsePolicy(document, kind, typeof written === "string" ? written : namedAt.field);
   if ("policy" in parsed) return parsed.policy;
-  for (const { path, message } of parsed.problems) read.place.at(...path).problem(message);
+  const problems = parsed.problems.map(({ path, message }) => ({ place: read.place.at(...path), message }));
+  for (const { place, message } of problems.filter(({ place }) => !place.troubled)) place.problem(message);
   return undefined;
 }
 
-export function resolveResourcePolicy({ settings, placeOf }: Draft, context: Context) {
-  return resolvePolicy(settings.resourcePolicy, "resource", placeOf("resourcePolicy"), context);
+function withArns(value: unknown, place: Place, runtimes: Context["runtimes"]): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => withArns(item, place.at(index), runtimes));
+  if (isObject(value)) {
+    const entries = Object.entries(value).map(([key, entry]) => [key, withArns(entry, place.at(key), runtimes)]);
+    return Object.fromEntries(entries);
+  }
+  if (typeof value !== "string") return value;
+  return value.replace(RUNTIME_ARN, (whole, placeholder: string, name: string) => {
+    const problem = placeholderProblem(placeholder, { runtimes, env: {} });
+    if (problem) place.problem(problem);
+    return runtimes.find((runtime) => runtime.name === name)?.arn ?? whole;
+  });
+}
+
+export async function resolveResourcePolicy(draft: Draft & { arn: string }, context: Context) {
+  const { name, arn, settings, placeOf } = draft;
+  const place = placeOf("resourcePolicy");
+  const policy = await resolvePolicy(settings.resourcePolicy, "resource", place, context);
+  const own = [arn, ...[DEFAULT_ENDPOINT, ...(settings.endpoints ?? [])].map((each) => endpointArn(arn, each))];
+  for (const { label, resources, principals } of policy?.statements ?? []) {
+    if (!resources.negated && !resources.patterns.some((pattern) => own.some((each) => matches(pattern, each, {})))) {
+      place.problem(`AWS needs ${label} to name this runtime. Write \${runtimes.${name}.arn} as its Resource.`);
+    }
+    if (writtenAuth(draft) === "jwt" && !principals?.includes(EVERYONE)) {
+      place.problem(`On a JWT runtime, AWS needs ${label} to have "Principal": "*". Change it.`);
+    }
+  }
+  return policy;
 }

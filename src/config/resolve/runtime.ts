@@ -26,13 +26,14 @@ export async function resolveRuntime(
   const protocol = settings.protocol ?? "HTTP";
   return {
     name,
+    deployedName: imported ? id.slice(0, id.lastIndexOf("-")) : name,
     id,
     arn,
     description: settings.description,
     protocol,
     port: settings.port ?? CONTRACT[protocol].port,
     path: settings.path ?? CONTRACT[protocol].path,
-    imported: imported !== undefined,
+    isOptional: imported !== undefined,
     ...resolveSource(draft, context),
     ...resolveAuth(draft, context),
     ...resolveLifetimes(draft),

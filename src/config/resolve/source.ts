@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isFile, isFolder, resolvePath } from "../files.js";
+import { isFile, isFolder } from "../../paths.js";
+import { resolvePath } from "../files.js";
 import { suggest } from "../nearest.js";
 import type { Place } from "../problems.js";
 import type { RuntimeSettings } from "../schema/runtime.js";

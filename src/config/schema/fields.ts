@@ -1,8 +1,8 @@
 // The kinds of field. Each takes a value as people type it, and has a message that says what to write instead.
 import * as z from "zod/mini";
+import { isObject } from "../../json.js";
 import { fold, nearest, suggest } from "../nearest.js";
 import { quote } from "../problems.js";
-import { isMapping } from "../values.js";
 
 type Schema = z.ZodMiniType;
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -80,7 +80,7 @@ export function list<T extends Schema>(item: T, most?: number) {
 /** Values by a name of the user's choosing. A name with nothing after it gets `whenEmpty`. */
 export function named<T extends Schema>(item: T, whenEmpty: unknown, message = expecting("a mapping of names")) {
   const tidy = z.transform((value: unknown, { issues }) => {
-    if (!isMapping(value)) return value;
+    if (!isObject(value)) return value;
     // zod would drop this name without a word.
     if (Object.hasOwn(value, "__proto__")) {
       issues.push({ code: "custom", input: value, path: ["__proto__"], message: "This name is reserved. Rename it." });
@@ -93,7 +93,7 @@ export function named<T extends Schema>(item: T, whenEmpty: unknown, message = e
 
 /** A key with nothing after it is as good as absent. */
 export function withoutEmptyKeys(value: unknown): unknown {
-  return isMapping(value) ? Object.fromEntries(Object.entries(value).filter(([, entry]) => entry != null)) : value;
+  return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, entry]) => entry != null)) : value;
 }
 
 /** Fixed keys. `synonyms` maps names that people bring from other tools to ours. */

@@ -1,10 +1,10 @@
 // One runtime's fields, with AWS's own limits, so that what AWS would refuse is refused here.
 import * as z from "zod/mini";
+import { isObject } from "../../json.js";
 import { PROTOCOLS } from "../../platform/contract.js";
 import { QUIRK_IDS, type QuirkId } from "../../quirks/catalogue.js";
 import { splitCommand } from "../command-words.js";
 import { NAME, NAME_RULE } from "../runtime-names.js";
-import { isMapping } from "../values.js";
 import { allowlist } from "./allowlist.js";
 import { authorizerFields } from "./authorizer.js";
 import {
@@ -41,7 +41,7 @@ export const anyText = lenient(
 
 export const variables = named(anyText, "", { error: () => 'Expected a mapping, with "NAME: value" on each line.' });
 
-export const policy = z.union([z.string(), z.custom<object>(isMapping)], expecting("a policy, or the path of one"));
+export const policy = z.union([z.string(), z.custom<object>(isObject)], expecting("a policy, or the path of one"));
 
 export const quirks = section(
   optional(Object.fromEntries(QUIRK_IDS.map((id) => [id, flag])) as Record<QuirkId, typeof flag>),

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
+import { isObject, own } from "../../json.js";
 import type { Path, Place } from "../problems.js";
-import { isMapping, own } from "../values.js";
 
 /**
  * Reports all that is wrong with `input`, and gives what is left of it without those parts. The later checks run on
@@ -28,7 +28,7 @@ function problemsOf(error: z.core.$ZodError | undefined): { path: Path; message:
 
 /** A list goes as a whole, and so does a mapping that lacks a required key. */
 function without(value: unknown, paths: Path[]): unknown {
-  if (!isMapping(value)) return undefined;
+  if (!isObject(value)) return undefined;
   const below = new Map<string, Path[]>();
   for (const [key, ...rest] of paths) {
     if (typeof key !== "string" || own(value, key) === undefined) return undefined;

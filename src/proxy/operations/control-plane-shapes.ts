@@ -6,7 +6,7 @@ export function summarizeRuntime({ number, runtime, createdAt }: Version) {
   return {
     agentRuntimeArn: runtime.arn,
     agentRuntimeId: runtime.id,
-    agentRuntimeName: runtime.name,
+    agentRuntimeName: runtime.deployedName,
     agentRuntimeVersion: String(number),
     description: runtime.description ?? "",
     lastUpdatedAt: createdAt,

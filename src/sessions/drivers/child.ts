@@ -2,7 +2,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
-import { groupExists, signalGroups, WINDOWS } from "./process-tree.js";
+import { WINDOWS } from "../../programs.js";
+import { groupExists, signalGroups } from "./process-tree.js";
 import { settlesWithin } from "./timing.js";
 import type { Workspace } from "./workspace.js";
 

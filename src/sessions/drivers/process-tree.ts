@@ -1,7 +1,7 @@
 // Signals a child together with everything that it started.
-import { callCli } from "./cli.js";
 
-export const WINDOWS = process.platform === "win32";
+import { WINDOWS } from "../../programs.js";
+import { callCli } from "./cli.js";
 
 interface Row {
   pid: number;

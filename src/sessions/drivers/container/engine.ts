@@ -1,8 +1,8 @@
 // Finds a container engine, and learns what it can do.
 import { basename } from "node:path";
 import { EmulatorError } from "../../../errors.js";
+import { findProgram } from "../../../programs.js";
 import { callCli } from "../cli.js";
-import { findProgram } from "../process/command.js";
 import { refuseRemoteEngine } from "./remote.js";
 
 const ENGINE_VARIABLE = "AGENTCORE_EMU_ENGINE";

@@ -1,7 +1,9 @@
 // Where one sandbox listens, as its shims tell it.
+
+import { WINDOWS } from "../../../programs.js";
 import type { Listener } from "../driver.js";
 import { LOOPBACK } from "../ports.js";
-import { signalGroups, WINDOWS } from "../process-tree.js";
+import { signalGroups } from "../process-tree.js";
 import type { Workspace } from "../workspace.js";
 import type { ShimEvents } from "./shim-server.js";
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { assetPath } from "../../../assets.js";
 import type { ProcessSource } from "../../../config/types.js";
 import { EmulatorError, messageOf } from "../../../errors.js";
+import { findProgram } from "../../../programs.js";
 import { Child } from "../child.js";
 import type { Sandbox, SandboxSpec } from "../driver.js";
 import type { Environment } from "../environment.js";
@@ -11,7 +12,6 @@ import { type ClaimedPort, candidatePort, claimPort } from "../ports.js";
 import { removeFolder } from "../watchdog/leftovers.js";
 import type { Workspace } from "../workspace.js";
 import { Addresses } from "./addresses.js";
-import { findProgram } from "./command.js";
 import { agentEnvironment, type ShimFiles, shimLoaders } from "./environment.js";
 import { ProcessSandbox } from "./sandbox.js";
 import { ShimServer } from "./shim-server.js";
@@ -26,7 +26,8 @@ export class ProcessDriver {
   constructor(private readonly workspace: Workspace) {}
 
   /** `program` is where the command's first word was found on the emulator's own PATH. */
-  async start({ command, cwd }: ProcessSource, program: string, spec: SandboxSpec): Promise<Sandbox> {
+  async start(source: ProcessSource, program: string, spec: SandboxSpec): Promise<Sandbox> {
+    const { command, cwd } = source;
     const { workspace } = this;
     this.#shimServer ??= ShimServer.start();
     const shimServer = await this.#shimServer;
@@ -41,7 +42,7 @@ export class ProcessDriver {
       return removeFolder(tempFolder);
     };
 
-    const env = agentEnvironment(own, tempFolder, spec.storage?.volume.location);
+    const env = agentEnvironment({ ...source.variables, ...own }, tempFolder, spec.storage?.volume.location);
     const [word = "", ...args] = command.map((text) => text.replaceAll(PORT_PLACEHOLDER, String(claim?.port)));
     const file = (own.PATH && findProgram(word, cwd, own.PATH)) || program;
     try {

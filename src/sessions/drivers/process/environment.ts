@@ -1,8 +1,8 @@
 // The variables of an agent that runs as a process.
 import { devNull } from "node:os";
 import { delimiter } from "node:path";
+import { WINDOWS } from "../../../programs.js";
 import { type Environment, sandboxDefaults } from "../environment.js";
-import { WINDOWS } from "../process-tree.js";
 
 /** What programs and their version managers need in order to start. Nothing here holds a secret. */
 const INHERITED = new RegExp(

@@ -1,10 +1,11 @@
 // One running agent: a process group, and the commands that were run beside it.
+
+import { WINDOWS } from "../../../programs.js";
 import { Child } from "../child.js";
 import type { ExecOptions, Exit, Listener, Sandbox, SandboxSpec } from "../driver.js";
 import type { Environment } from "../environment.js";
 import { RUN_IN_BEST_SHELL, superviseCommand } from "../exec.js";
 import { readLines } from "../output.js";
-import { WINDOWS } from "../process-tree.js";
 import { GRACE_MS, settlesWithin } from "../timing.js";
 import type { Workspace } from "../workspace.js";
 import type { Addresses } from "./addresses.js";

@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { parse } from "node:path";
 import { assetPath } from "../../../assets.js";
-import { WINDOWS } from "../process-tree.js";
+import { WINDOWS } from "../../../programs.js";
 import { type LedgerEntry, type Leftover, sweep } from "./leftovers.js";
 
 /** A shell holds the ledger and starts Node only if it is needed, which saves 40 MB and a start-up per emulator. */

@@ -1,0 +1,104 @@
+// Starts each runtime once, and holds it to the platform's contract.
+import type { Config, RuntimeConfig, Source } from "../config/types.js";
+import { serveWithParts } from "../emulator.js";
+import type { Listener } from "../events.js";
+import { parseObject } from "../json.js";
+import { DEFAULT_ENDPOINT } from "../platform/contract.js";
+import { starterCalls } from "../platform/starter-calls.js";
+import type { Context } from "../proxy/context.js";
+import { checkA2a } from "./a2a.js";
+import { checkImage } from "./image.js";
+import { checkMcp } from "./mcp.js";
+import { checkPing } from "./ping.js";
+import { excerpt, fail, pass, type Result, type RuntimeReport, skip } from "./results.js";
+import { checkShutdown, checkStart, failureToStart } from "./start.js";
+import { Subject } from "./subject.js";
+
+export interface CheckOptions {
+  /** One runtime's name. */
+  only: string | undefined;
+  payload: string | undefined;
+  onEvent: Listener;
+}
+
+export async function* checkRuntimes(config: Config, options: CheckOptions): AsyncGenerator<RuntimeReport> {
+  const { only, payload, onEvent } = options;
+  // An agent's real work may call the other runtimes.
+  const { service, context } = await serveWithParts(
+    { ...config, runtimes: config.runtimes.map(openToChecks) },
+    { port: 0, onEvent, only: payload === undefined ? only : undefined },
+  );
+  try {
+    for (const runtime of config.runtimes.filter(({ name }) => name === (only ?? name))) {
+      const startedAt = performance.now();
+      const checks: Result[] = [];
+      for await (const result of checkRuntime(new Subject(service, runtime), context, payload)) checks.push(result);
+      const durationMs = Math.round(performance.now() - startedAt);
+      yield { name: runtime.name, protocol: runtime.protocol, durationMs, checks };
+    }
+  } finally {
+    await service.stop();
+  }
+}
+
+/** The agent is what is checked, so nothing may turn the checker away or stop at a fault before it is reported. */
+function openToChecks(runtime: RuntimeConfig): RuntimeConfig {
+  const { auth, source, fallbackSource, quirks } = runtime;
+  return {
+    ...runtime,
+    source: asIfContained(source),
+    fallbackSource: fallbackSource && asIfContained(fallbackSource),
+    auth: auth.type === "jwt" ? { ...auth, discoveryUrl: undefined } : { type: "none" },
+    resourcePolicy: undefined,
+    platformVersion: "V1",
+    warmPool: 0,
+    isOptional: true,
+    quirks: { ...quirks, "require-arm64": false, "cold-start-delay": false },
+  };
+}
+
+/** The Python SDK binds loopback unless it believes that it is in a container, and that is no fault of the agent's. */
+function asIfContained<S extends Source>(source: S): S {
+  return source.type === "command" ? { ...source, variables: { DOCKER_CONTAINER: "1", ...source.variables } } : source;
+}
+
+async function* checkRuntime(subject: Subject, context: Context, payload: string | undefined): AsyncGenerator<Result> {
+  const { runtime, sessionId } = subject;
+  const deployment = context.runtimes.named(runtime.name);
+  const { error, artifact } = deployment.parts;
+  if (error) {
+    yield fail("artifact", { message: error, fix: "Mend that, and check again." });
+    return;
+  }
+  if (artifact.image) yield* checkImage(artifact.image, runtime);
+
+  const startedAt = performance.now();
+  const session = context.sessions.open({ deployment, qualifier: DEFAULT_ENDPOINT, id: sessionId }, "check", 0);
+  // Entered as a call would, so that no idle timeout ends it between two checks.
+  session.enter();
+  const failure = await failureToStart(subject, session);
+  const { agent } = session;
+  if (failure || !agent) {
+    await session.end("shutdown");
+    if (failure) yield failure;
+    return;
+  }
+  yield* checkStart(agent, performance.now() - startedAt);
+  yield* checkPing(agent);
+  if (runtime.protocol === "MCP") yield* checkMcp(subject);
+  if (runtime.protocol === "A2A") yield* checkA2a(subject);
+  yield await checkInvocation(subject, payload);
+  if (agent.driver !== "attach") yield await checkShutdown(session, agent);
+}
+
+async function checkInvocation(subject: Subject, body: string | undefined): Promise<Result> {
+  if (body === undefined) return skip("invoke", "The agent's real work runs only with --payload.");
+  const [{ headers }] = starterCalls(subject.runtime.protocol, "");
+  // A2A 0.3 names its methods with a slash, and its clients send no version.
+  const { "a2a-version": _, ...unversioned } = headers;
+  const isLegacy = String(parseObject(body)?.method).includes("/");
+  const answer = await subject.ask({ headers: isLegacy ? unversioned : headers, body, patient: true });
+  return answer.failure
+    ? fail("invoke", answer.failure)
+    : pass("invoke", `It answered ${answer.status}: ${excerpt(answer.body)}`);
+}

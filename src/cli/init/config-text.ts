@@ -1,0 +1,58 @@
+import { join, relative } from "node:path";
+import { assetPath } from "../../assets.js";
+import { isFile, upward } from "../../paths.js";
+import { jsonText } from "../terminal.js";
+import type { Found } from "./survey.js";
+
+const RUNTIME_EXTRAS = [
+  "environmentVariables:",
+  "  LOG_LEVEL: debug",
+  "requestHeaderAllowlist: [X-Tenant] # the platform drops the headers that are not listed",
+  "lifecycleConfiguration: { idleRuntimeSessionTimeout: 900, maxLifetime: 28800 }",
+  "customJWTAuthorizer: { allowedClients: [web] } # bearer tokens in place of SigV4",
+];
+
+const SHARED_EXTRAS = [
+  "awsCredentials: true # hands your AWS credentials to agents, as calls to Bedrock need",
+  "quirks: # `agentcore-emu quirks` lists them",
+  "  drop-a2a-version: false",
+];
+
+const commented = (lines: string[]) => lines.map((line) => `# ${line}`);
+const indented = (lines: string[], by: string) => lines.map((line) => by + line);
+const word = (text: string) => (/^[A-Za-z.][\w./-]*$/.test(text) && !/^null$/i.test(text) ? text : jsonText(text));
+
+export function configText(found: Found, dir: string): string {
+  const pointer = `# yaml-language-server: $schema=${schemaPath(dir)}`;
+  return [pointer, "", ...runtimeLines(found), "", ...commented(SHARED_EXTRAS), ""].join("\n");
+}
+
+function runtimeLines(found: Found): string[] {
+  if (found.kind === "agent") {
+    const source = found.command
+      ? `command: [${found.command.map(word).join(", ")}] # a process for each session`
+      : "build: . # a container for each session";
+    const settings = [`protocol: ${found.protocol} # HTTP, MCP, A2A or AGUI`, source, ...commented(RUNTIME_EXTRAS)];
+    return ["runtimes:", `  ${word(found.name)}:`, ...indented(settings, "    ")];
+  }
+  if (found.kind === "project") {
+    return [
+      `import: ${found.file}`,
+      "",
+      "# Settings under an imported runtime's name are laid over the project's.",
+      ...commented(["runtimes:", "  NAME:", ...indented(RUNTIME_EXTRAS, "    ")]),
+    ];
+  }
+  const settings = ["command: [python, main.py] # or image: NAME, build: FOLDER or url: URL", ...RUNTIME_EXTRAS];
+  return [
+    "# With no runtimes, the demo is served.",
+    ...commented(["runtimes:", "  agent:", ...indented(settings, "    ")]),
+  ];
+}
+
+/** The project's own copy if it has one, which is at the same place on a colleague's machine. */
+function schemaPath(dir: string): string {
+  const installed = upward(dir).map((folder) => join(folder, "node_modules/agentcore-emu/config.schema.json"));
+  const path = relative(dir, installed.find(isFile) ?? assetPath("../config.schema.json"));
+  return encodeURI(path.replaceAll("\\", "/"));
+}

@@ -1,0 +1,105 @@
+// Projects of AWS's `agentcore` CLI.
+import { basename, dirname } from "node:path";
+import { isObject } from "../../json.js";
+import type { ParsedFile } from "../document.js";
+import { resolvePath } from "../files.js";
+import type { Place } from "../problems.js";
+import { NAME, NAME_RULE, runtimeId, validName } from "../runtime-names.js";
+import type { RuntimeSettings } from "../schema/runtime.js";
+import { validate } from "../schema/validate.js";
+import { readCompanions } from "./cli-companions.js";
+import { type CliRuntime, cliProject } from "./cli-schema.js";
+import { firstAccount } from "./deployment.js";
+import { ignoredKeys, noteWhatWasRead } from "./foreign.js";
+import { planLaunch, withoutHandler } from "./launch.js";
+import type { ImportedRuntime, Launch, Project } from "./project.js";
+
+const KEY_OF_SETTING: Partial<Record<keyof RuntimeSettings, string>> = {
+  id: "name",
+  environmentVariables: "envVars",
+  customJWTAuthorizer: "authorizerConfiguration",
+};
+
+export function importCliProject({ file, value, place }: ParsedFile): Project {
+  const { report } = place;
+  if (!isCliProject(value)) {
+    place.problem(
+      'This is not a project of the agentcore CLI, which has a "name", a "version" and a list of "runtimes". ' +
+        "Describe the agent in an agentcore-emu.yaml instead.",
+    );
+    throw report.failure();
+  }
+  const project = validate(cliProject, value, place);
+  const dir = dirname(file);
+  const root = basename(dir) === "agentcore" ? dirname(dir) : dir;
+  const companions = readCompanions(dir, report);
+  noteWhatWasRead(report, [file, ...companions.files], ignoredKeys(value, project));
+  if (project.projectType === "box") {
+    report.notice("In a box project, an entrypoint may be a launcher that does not serve the agent itself.");
+  }
+
+  const key = project.runtimes ? "runtimes" : "agents";
+  const written = project[key] ?? [];
+  const deployments = written.map(({ name }) => companions.deployed(name));
+  const runtimes = written.map((runtime, index): ImportedRuntime => {
+    const { name } = runtime;
+    const here = place.at(key, index);
+    const deployed = deployments[index];
+    if (written.findIndex((other) => other.name === name) < index) {
+      here.at("name").problem("Another runtime has this name. Rename one.");
+    }
+    return {
+      name,
+      settings: { id: deployed?.id ?? runtimeId(validName(`${project.name}_${name}`)), ...settingsOf(runtime, here) },
+      deployedArn: deployed?.arn,
+      localVariables: companions.variables,
+      launch: launchOf(runtime, root, here),
+      placeOf: (field) => here.at(KEY_OF_SETTING[field] ?? field),
+    };
+  });
+  return { ...firstAccount([...deployments, companions.account]), runtimes };
+}
+
+/** Other tools use this file name too. The generations are told by their keys, since any `version` goes in 0.x. */
+function isCliProject(value: unknown): boolean {
+  if (!isObject(value) || !("name" in value)) return false;
+  const runtimes = value.runtimes ?? value.agents;
+  return runtimes ? Array.isArray(runtimes) : /^\d+$/.test(String(value.version));
+}
+
+function settingsOf(runtime: CliRuntime, place: Place): RuntimeSettings {
+  const { description, protocol, requestHeaderAllowlist, lifecycleConfiguration, envVars = [] } = runtime;
+  const endpoints = Object.keys(runtime.endpoints ?? {});
+  for (const name of endpoints.filter((each) => !NAME.test(each))) {
+    place.at("endpoints", name).problem(`AWS needs an endpoint's name to be ${NAME_RULE}. Rename it.`);
+  }
+  return {
+    description,
+    protocol,
+    requestHeaderAllowlist,
+    lifecycleConfiguration,
+    endpoints,
+    environmentVariables: Object.fromEntries(envVars.map(({ name, value = "" }) => [name, value])),
+    customJWTAuthorizer: authorizerOf(runtime, place),
+    sessionStorage: runtime.filesystemConfigurations?.find((each) => each.sessionStorage)?.sessionStorage?.mountPath,
+  };
+}
+
+function authorizerOf({ authorizerType, authorizerConfiguration }: CliRuntime, place: Place) {
+  const authorizer = authorizerConfiguration?.customJwtAuthorizer;
+  if (authorizerType === "CUSTOM_JWT" && !authorizer) {
+    place.at("authorizerType").problem("CUSTOM_JWT needs authorizerConfiguration.customJwtAuthorizer. Add it.");
+  } else if (authorizerType === "AWS_IAM" && authorizer) {
+    place.at("authorizerType").problem("AWS_IAM does not go with a customJwtAuthorizer. Remove one.");
+  }
+  return authorizer;
+}
+
+function launchOf(runtime: CliRuntime, root: string, { report }: Place): Launch {
+  const folder = resolvePath(root, runtime.codeLocation);
+  const code = { root, folder, entry: resolvePath(folder, withoutHandler(runtime.entrypoint)) };
+  if (runtime.build === "CodeZip") return planLaunch(code, undefined, report);
+  const context = runtime.buildContextPath ? resolvePath(root, runtime.buildContextPath) : folder;
+  const dockerfile = resolvePath(context, runtime.dockerfile ?? "Dockerfile");
+  return planLaunch(code, { type: "build", context, dockerfile, args: runtime.customDockerBuildArgs ?? {} }, report);
+}

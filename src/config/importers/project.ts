@@ -1,0 +1,28 @@
+// What an importer makes of an AWS project, whichever tool wrote it.
+import type { Place } from "../problems.js";
+import type { RuntimeSettings } from "../schema/runtime.js";
+import type { ProcessSource, Source } from "../types.js";
+
+export interface Project {
+  region?: string;
+  accountId?: string;
+  runtimes: ImportedRuntime[];
+}
+
+export interface ImportedRuntime {
+  name: string;
+  /** Always with an `id`, which starts with the name that the runtime has on AWS. */
+  settings: RuntimeSettings;
+  deployedArn?: string;
+  /** What the tool adds to the runtime's own variables. AWS's quotas are not applied to these. */
+  localVariables?: Record<string, string>;
+  launch: Launch;
+  placeOf(field: keyof RuntimeSettings): Place;
+}
+
+export interface Launch {
+  source: Source;
+  fallbackSource?: ProcessSource;
+  /** Said only if the config does not run the agent in another way. */
+  notices: string[];
+}
