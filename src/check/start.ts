@@ -59,17 +59,15 @@ export async function* checkStart({ runtime, driver, sandbox }: Agent, tookMs: n
   yield loopback ? warn("bind-address", loopback) : pass("bind-address", "It is not bound to loopback.");
 }
 
-export async function checkShutdown(session: Session, { sandbox }: Agent): Promise<Result> {
+export async function checkShutdown(session: Session, { sandbox, driver }: Agent): Promise<Result> {
   const diedEarlier = session.endReason === "crashed";
   await session.end("shutdown");
   const exit = await sandbox.exited;
   if (diedEarlier)
     return fail("shutdown", { id: "agent-crashed", message: `It ${howItEnded(exit)} during the checks.` });
   if (exit.forced) {
-    return warn("shutdown", {
-      message: "It ignored SIGTERM, and had to be killed.",
-      fix: "Exit when SIGTERM arrives.",
-    });
+    const why = driver === "container" ? " A container's first process does not do so by default." : "";
+    return warn("shutdown", { message: "It ignored SIGTERM, and had to be killed.", fix: `Exit on SIGTERM.${why}` });
   }
   if (exit.code === null || exit.code === 0 || exit.code === TERMINATED)
     return pass("shutdown", "It stops on SIGTERM.");

@@ -23,6 +23,10 @@ export function diagnoseAgentError(exchange: Exchange, answer: ResponseSide, run
     const message = `The agent refused the platform's Host, ${headers.host}. ${evidence}`;
     return { id: "internal-host-rejected", message, key: "host" };
   }
+  if (headers["mcp-method"] === "server/discover" && status < 500) {
+    const message = `The client asked for a newer MCP version, and can fall back. ${evidence}`;
+    return { id: "agent-error", severity: "info", message, fix: "Nothing to do.", key: "discover" };
+  }
   if (headers[MCP_SESSION_HEADER] && [400, 404].includes(status) && /session|not initialized/i.test(body)) {
     const message = `The server refused the Mcp-Session-Id that it was given. ${evidence}`;
     if (runtime.quirks["mcp-platform-session-only"]) return { id: "mcp-session-rejected", message, key: "own" };

@@ -1,3 +1,5 @@
+import { isLoopback } from "../platform/names.js";
+
 const MASK = "***";
 /** Masking a shorter value, such as `test` or `true`, would blot out ordinary words. */
 const SHORTEST_SECRET = 8;
@@ -17,6 +19,8 @@ export class Masker {
 
   /** `name` is the variable that holds the value. One that sounds secret has even a short value masked. */
   add(value: string, name = ""): void {
+    // It is in half of the emulator's own messages.
+    if (isLoopback(value)) return;
     const shortest = SECRET_NAME.test(name) ? SHORTEST_NAMED_SECRET : SHORTEST_SECRET;
     // Logs arrive a line at a time, and bodies are mostly JSON.
     const forms = [...value.split(/\r?\n/), JSON.stringify(value).slice(1, -1)];

@@ -21,7 +21,7 @@ export class Request extends IncomingMessage {
   declare offersUpgrade: boolean | null;
 
   get upgrade(): boolean {
-    return this.offersUpgrade === true && this.method === "GET" && this.headers.upgrade?.toLowerCase() === "websocket";
+    return this.offersUpgrade === true && this.method === "GET" && /^websocket(,|$)/i.test(this.headers.upgrade ?? "");
   }
 
   set upgrade(offered: boolean | null) {
@@ -30,6 +30,19 @@ export class Request extends IncomingMessage {
 }
 
 export const isWebSocketHandshake = (req: IncomingMessage) => req instanceof Request && req.upgrade;
+
+/**
+ * The Python SDK's signed headers include the handshake's own, and `websockets` sends them after its copies. AWS's
+ * samples do just that, so the platform must go by the first of each.
+ */
+function dropRepeatedHandshakeHeaders({ headers, headersDistinct }: IncomingMessage): void {
+  for (const name of ["host", "sec-websocket-key", "sec-websocket-version"]) {
+    const [first] = headersDistinct[name] ?? [];
+    if (first === undefined) continue;
+    headers[name] = first;
+    headersDistinct[name] = [first];
+  }
+}
 
 /** One HTTP port. A WebSocket handshake reaches the same handler, with a response that can refuse it. */
 export async function listen(host: string, port: number, handle: Handler): Promise<Listening> {
@@ -51,6 +64,7 @@ export async function listen(host: string, port: number, handle: Handler): Promi
     // A handshake that was pipelined behind an unanswered request cannot be given the socket.
     if ((socket as Socket & { _httpMessage?: unknown })._httpMessage) return void socket.destroy();
     socket.unshift(head);
+    dropRepeatedHandshakeHeaders(req);
     const res = new ServerResponse(req);
     res.shouldKeepAlive = false;
     res.assignSocket(socket);

@@ -4,6 +4,7 @@ import { diagnoseDroppedResponseHeaders } from "../diagnose/headers.js";
 import { messageOf } from "../errors.js";
 import type { Headers, ResponseSide } from "../journal/exchange.js";
 import { Preview } from "../journal/preview.js";
+import { PlatformError } from "../platform/errors.js";
 import { LIMITS } from "../platform/limits.js";
 import { endedError } from "../sessions/endings.js";
 import { answerTooLarge, brokenConnection, ERROR_BODY_WAIT_MS, timedOut } from "./agent-failures.js";
@@ -151,7 +152,7 @@ class Relay implements Dispatcher.DispatchHandler {
   #finish(error?: unknown): void {
     if (this.#done) return;
     this.#done = true;
-    const { res } = this.visit.call;
+    const { res, exchange } = this.visit.call;
     this.#deadline?.cancel();
     this.#unsubscribe?.();
     res.off("close", this.#onCallerGone);
@@ -160,6 +161,7 @@ class Relay implements Dispatcher.DispatchHandler {
     if (res.headersSent) {
       // However the stream stopped, it ends cleanly with nothing added, as it does on AWS.
       res.end();
+      if (error instanceof PlatformError) exchange.explanation ??= error.explanation ?? null;
       this.resolve(undefined);
     } else if (error) this.reject(error);
     else this.resolve(this.#answer && this.#held && { ...this.#answer, content: Buffer.concat(this.#held) });

@@ -17,7 +17,7 @@ export const ENDINGS: Record<EndReason, string> = {
 /** For a call that had no answer yet when its session ended. Not verified: what AWS answers then. */
 export function endedError(reason: EndReason): PlatformError {
   return agentErrorReceived(502, {
-    message: `The session ${ENDINGS[reason]} before the agent answered.`,
+    message: `The session ${ENDINGS[reason]} before the agent had finished answering.`,
     fix: "Call again; the same id gets a fresh sandbox.",
   });
 }

@@ -9,6 +9,8 @@ export const TIMESTAMP_TICK_MS = 1050;
 /** One move can be a busy spell that fell between two polls. */
 const MOVES_TO_BE_SURE = 2;
 
+const lacksTimestamp = (report: PingReport | undefined) => report?.busy === true && report.timestamp === undefined;
+
 /** What `/ping` says about one session's agent. */
 export class Health {
   /** On the emulator's clock. */
@@ -26,12 +28,13 @@ export class Health {
   ) {
     this.#changedAt = clock.now();
     this.#last = agent.firstPing && parsePing(agent.firstPing);
+    if (lacksTimestamp(this.#last)) this.#reportMissingTimestamp();
     if (agent.runtime.protocol === "MCP" && !this.#last) this.#mcp = new McpLiveness(agent.connection, agent.runtime);
   }
 
   get busy(): boolean {
     const last = this.#last;
-    return last?.busy === true && !(last.timestamp === undefined && this.agent.runtime.quirks["busy-needs-timestamp"]);
+    return last?.busy === true && !(lacksTimestamp(last) && this.agent.runtime.quirks["busy-needs-timestamp"]);
   }
 
   /** The time from which, as far as `/ping` is concerned, the agent has been idle. */
@@ -93,11 +96,7 @@ export class Health {
   #observe(report: PingReport): void {
     const last = this.#last;
     this.#last = report;
-    if (report.busy && report.timestamp === undefined && (!last?.busy || last.timestamp !== undefined)) {
-      const message =
-        "/ping says HealthyBusy with no time_of_last_update. AWS has been seen to end such sessions at the idle timeout, in mid-work.";
-      this.agent.report({ id: "busy-without-timestamp", message });
-    }
+    if (lacksTimestamp(report) && !lacksTimestamp(last)) this.#reportMissingTimestamp();
 
     const moved = report.timestamp !== last?.timestamp;
     if (moved) this.#timestampSeenAt = performance.now();
@@ -106,6 +105,12 @@ export class Health {
       this.#moves = 0;
     } else if (moved) this.#observeMove();
     else if (this.#moves > 0 && performance.now() - this.#timestampSeenAt > TIMESTAMP_TICK_MS) this.#moves = 0;
+  }
+
+  #reportMissingTimestamp(): void {
+    const message =
+      "/ping says HealthyBusy with no time_of_last_update. AWS has been seen to end such sessions at the idle timeout, in mid-work.";
+    this.agent.report({ id: "busy-without-timestamp", message });
   }
 
   #observeMove(): void {

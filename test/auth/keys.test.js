@@ -45,11 +45,12 @@ test("a session token that was rewritten to last longer is refused, and so is an
   await expect(invoke(other, credentials)).rejects.toMatchObject(invalid);
 });
 
-test("each sandbox gets keys of its own for the execution role", async () => {
+test("each version gets keys of its own for the execution role", async () => {
   const emu = await emulate(WORKER);
-  const [credentials, second] = await Promise.all([keysInAgent(emu), keysInAgent(emu)]);
+  const credentials = await keysInAgent(emu);
+  await emu.redeploy("agent");
 
-  expect(credentials.accessKeyId).not.toBe(second.accessKeyId);
+  expect((await keysInAgent(emu)).accessKeyId).not.toBe(credentials.accessKeyId);
   expect((await whoAmI(emu, { credentials })).Arn).toMatch(
     /^arn:aws:sts::123456789012:assumed-role\/worker\/BedrockAgentCore-[\da-f-]{36}$/,
   );

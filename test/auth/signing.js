@@ -42,9 +42,10 @@ export function targetOf({ path, query = {} }) {
 }
 
 export async function transmit(emu, { method, headers, body, ...request }) {
-  const outgoing = httpRequest(emu.url, { method, path: request.target ?? targetOf(request), headers });
-  const [response] = await once(outgoing.end(body), "response");
-  const text = Buffer.concat(await response.toArray()).toString();
+  const outgoing = httpRequest(emu.url, { method, path: request.target ?? targetOf(request), headers }).end(body);
+  const [response, upgraded] = await Promise.race(["response", "upgrade"].map((event) => once(outgoing, event)));
+  upgraded?.destroy();
+  const text = upgraded ? "" : Buffer.concat(await response.toArray()).toString();
   return {
     status: response.statusCode,
     type: response.headers["x-amzn-errortype"],

@@ -135,7 +135,8 @@ describeWithPython("botocore's signer", () => {
 test("what the library signs is accepted when fetch sends it", async () => {
   const emu = await emulate(CONFIG);
   const property = fc.asyncProperty(requests(headerValues("")), headerValues("é\xa0"), async (parts, custom) => {
-    const url = `${emu.url}${pathFor(emu, parts)}?${Object.keys(parts.query).join("=1&")}`;
+    const names = Object.keys(parts.query).map((name) => name.replace(/[=&]/g, encodeURIComponent));
+    const url = `${emu.url}${pathFor(emu, parts)}?${names.join("=1&")}`;
     const headers = { ...parts.headers, "X-Amzn-Custom": custom, [SESSION_HEADER]: SESSION };
     const request = { method: "POST", url, headers, body: parts.body };
     const response = await fetch(url, { ...request, headers: signHeaders(request, emu.clientConfig("caller")) });

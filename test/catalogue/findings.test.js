@@ -34,7 +34,7 @@ const SCENARIOS = {
   "start-failed": { agent: { command: [process.execPath, "-e", "throw 'no model'"] }, steps: [anew], says: "no model" },
   "wrong-port": { agent: variables({ PROBE_PORT: "9000" }, { startupTimeout: 4 }), steps: [anew], says: "port 9000" },
   "loopback-bind": { agent: variables({ PROBE_HOST: "127.0.0.1" }), steps: [anew], says: "127.0.0.1" },
-  "ping-missing": { agent: pinging({ status: "ok" }), steps: [anew], says: '{"status":"ok"}' },
+  "ping-missing": { agent: pinging({ status: "ok", code: 200 }), steps: [anew], says: '{"status":"ok"}' },
   "ping-slow": { steps: [calling({ ping: { hang: true } }), advancing(1)], says: "2 s" },
   "ping-timestamp-moves": {
     agent: pinging({ status: "Healthy", timestamp: "iso" }),

@@ -182,7 +182,7 @@ describe("env and exec", () => {
       const sdk = require("@aws-sdk/client-bedrock-agentcore");
       new sdk.BedrockAgentCoreClient()
         .send(new sdk.InvokeAgentRuntimeCommand({ agentRuntimeArn: process.argv[1], payload: "{}" }))
-        .then(({ statusCode }) => console.log(String(statusCode)));`;
+        .then(({ statusCode, response }) => response.resume() && console.log(String(statusCode)));`;
     const command = [process.execPath, "-e", script, emu.runtime("agent").arn];
     expect(await cli(["exec", "--", ...command], { cwd: ROOT, env: STALE })).toMatchObject({
       code: 0,
@@ -257,7 +257,7 @@ describe("sessions and logs", () => {
 
 describe("mistakes", () => {
   test.each([
-    [["invoke", "agnet"], "serves: agent, tools, ui, web"],
+    [["invoke", "agnet"], "are: agent, tools, ui, web"],
     [["invoke", "agent", "@absent.json"], "absent.json"],
     [["invoke", "agent", "--as", "nobody"], "nobody"],
     [["invoke", "agent", "-H", "no colon"], "Name: value"],

@@ -5,7 +5,6 @@ import { expect, test } from "vitest";
 import { QUIRKS } from "../../src/quirks/catalogue.ts";
 import { FINDINGS } from "../../src/quirks/finding-catalogue.ts";
 import { ROOT, runCli } from "../support/cli.js";
-import { probe, tempDir } from "../support/emulator.js";
 
 const IDS = [...Object.keys(QUIRKS), ...Object.keys(FINDINGS)];
 
@@ -31,17 +30,4 @@ test("quirks ID explains one", async () => {
   expect((await runCli(["quirks", "internal-host"])).stdout).toContain(QUIRKS["internal-host"].source);
   expect((await runCli(["quirks", "wrong-port"])).stdout).toContain(FINDINGS["wrong-port"].fix);
   expect(await runCli(["quirks", "constructor"])).toMatchObject({ code: 2, stdout: "" });
-});
-
-test("init --pytest writes the fixture", async () => {
-  const cwd = tempDir();
-  expect((await runCli(["init", "--pytest"], { cwd })).code).toBe(0);
-  expect(readFileSync(join(cwd, "conftest.py"), "utf8")).toContain("def emu(");
-});
-
-test("check gives its verdict as the exit code", async () => {
-  const runtimes = { good: probe(), bad: { command: [process.execPath, "-e", "process.exit(1)"] } };
-  const cwd = tempDir({ "mine.yaml": JSON.stringify({ runtimes }) });
-  const runs = await Promise.all(["good", "bad"].map((name) => runCli(["check", name, "-c", "mine.yaml"], { cwd })));
-  expect(runs.map(({ code }) => code)).toEqual([0, 1]);
 });

@@ -4,7 +4,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished, test } from "vitest";
 import { pythonAgents } from "../support/agents.js";
-import { emulate, findingsOf } from "../support/emulator.js";
+import { emulate, findingsOf, newSessionId, SESSION_HEADER } from "../support/emulator.js";
 import { describeWithPython } from "../support/python.js";
 import { describeEachLanguage, expectNothingAboveInfo, runPythonClient } from "./support.js";
 
@@ -19,10 +19,10 @@ const CLIENTS = {
 };
 
 /** Connects an official client, which answers every elicitation with a name. */
-async function connect(emu, sdk = "1.x", mode = "legacy") {
+async function connect(emu, sdk = "1.x", mode = "legacy", headers = {}) {
   const { Client, Transport, elicitation } = CLIENTS[sdk];
   const client = new Client(IDENTITY, { capabilities, versionNegotiation: { mode } });
-  const transport = new Transport(new URL(emu.runtime("agent").url), { fetch: emu.fetch });
+  const transport = new Transport(new URL(emu.runtime("agent").url), { fetch: emu.fetch, requestInit: { headers } });
   const errors = [];
   client.onerror = (error) => errors.push(error);
   client.setRequestHandler(elicitation, () => ({ action: "accept", content: { name: "Ada" } }));
@@ -58,7 +58,7 @@ describeEachLanguage("an MCP server", (agents, language) => {
 
   test.each(clients)("stateful: the %s client (%s) completes an elicitation over %s", async (sdk, mode) => {
     const emu = await start(agents.mcpStateful);
-    const { client, errors } = await connect(emu, sdk, mode);
+    const { client, errors } = await connect(emu, sdk, mode, { [SESSION_HEADER]: newSessionId() });
 
     expect(await textOf(client, "greet")).toBe("Hello, Ada");
     expect(errors).toEqual([]);
@@ -105,6 +105,16 @@ describeEachLanguage("an MCP server", (agents, language) => {
     const emu = await start(agents.mcpStateless, { quirks: { "mcp-platform-session-only": true } });
     await expectCalculator((await connect(emu)).client);
     expectNothingAboveInfo(emu);
+  });
+});
+
+describeWithPython("MCP 2026-07-28, whose clients keep no session id", () => {
+  test("an elicitation's answer reaches another sandbox, and a finding says so", async () => {
+    const emu = await start(pythonAgents.mcpStateful);
+    const { client } = await connect(emu, "2.x", "auto");
+
+    await expect(textOf(client, "greet")).rejects.toThrow("Invalid or expired requestState");
+    expect(findingsOf(emu, "session-per-call").filter(({ severity }) => severity === "warning")).toHaveLength(1);
   });
 });
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+import uuid
 
 import httpx2
 from mcp import Client
@@ -15,7 +16,7 @@ async def answer(context, question):
 
 
 async def greet(url, token, mode):
-    headers = {"Authorization": f"Bearer {token}"}
+    headers = {"Authorization": f"Bearer {token}", "X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": str(uuid.uuid4())}
     async with httpx2.AsyncClient(headers=headers, timeout=60) as http:
         transport = streamable_http_client(url, http_client=http)
         async with Client(transport, mode=mode, elicitation_callback=answer) as client:

@@ -33,7 +33,7 @@ async function fetchKeySet(discoveryUrl: string): Promise<KeySet> {
   if (typeof issuer !== "string" || typeof jwksUri !== "string" || !/^https?:\/\//.test(jwksUri)) {
     throw new Error("its answer lacks `issuer` or an HTTP `jwks_uri`");
   }
-  const { createRemoteJWKSet } = await import("jose");
+  const { createRemoteJWKSet } = await import("jose/jwks/remote");
   // With no cooldown, a key that was rotated in a moment ago works at once. Concurrent misses share one fetch.
   return { issuer, keys: createRemoteJWKSet(new URL(jwksUri), { timeoutDuration: TIMEOUT_MS, cooldownDuration: 0 }) };
 }

@@ -1,4 +1,4 @@
-import type { JWTPayload, JWTVerifyGetKey } from "jose";
+import { compactVerify, decodeJwt, decodeProtectedHeader, errors, type JWTPayload, type JWTVerifyGetKey } from "jose";
 import type { Config, OidcProviderConfig } from "../../config/types.js";
 import { messageOf } from "../../errors.js";
 import type { Explanation } from "../../platform/errors.js";
@@ -65,7 +65,6 @@ function unusable(message: string): StsError {
 }
 
 async function decode(token: string): Promise<JWTPayload> {
-  const { decodeJwt, decodeProtectedHeader } = await import("jose");
   let claims: JWTPayload;
   let alg: unknown;
   try {
@@ -83,7 +82,6 @@ async function decode(token: string): Promise<JWTPayload> {
 
 /** Undefined if the signature is good; otherwise whether the key was wrong, or why there was none. */
 async function signatureFault(token: string, keys: JWTVerifyGetKey) {
-  const { compactVerify, errors } = await import("jose");
   return compactVerify(token, keys, { algorithms: ALGORITHMS }).then(
     () => undefined,
     (error) => ({ forged: error instanceof errors.JWSSignatureVerificationFailed, reason: messageOf(error) }),

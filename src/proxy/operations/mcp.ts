@@ -1,3 +1,4 @@
+import { diagnoseStrandedState } from "../../diagnose/mcp.js";
 import type { Headers } from "../../journal/exchange.js";
 import { MCP_SESSION_HEADER } from "../../platform/contract.js";
 import { PlatformError } from "../../platform/errors.js";
@@ -42,6 +43,8 @@ export async function relayToMcpServer(visit: Visit, first: AgentRequest): Promi
   const { call, session } = visit;
   const maps = !session.runtime.quirks["mcp-platform-session-only"];
   const isInitialize = () => call.body.json()?.method === "initialize";
+  const stranded = call.exchange.start !== "warm" && diagnoseStrandedState(call.body.json());
+  if (stranded) call.report(stranded);
   let request = first;
   if (session.mcpServerSessionId && !isInitialize()) {
     request = { ...first, headers: { ...first.headers, [MCP_SESSION_HEADER]: session.mcpServerSessionId } };
