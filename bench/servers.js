@@ -26,8 +26,11 @@ export function installPackage() {
   npm("install", `./${npm("pack", join(import.meta.dirname, ".."))}`);
 }
 
+// Node reads the extra certificates at every start. Agents do not inherit the variable, so baselines must not either.
+const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+
 export function launch(command, args, stdout = "ignore") {
-  const child = spawn(command, args, { cwd: scratch, stdio: ["ignore", stdout, "inherit"] });
+  const child = spawn(command, args, { cwd: scratch, env, stdio: ["ignore", stdout, "inherit"] });
   running.add(child);
   const exited = once(child, "exit").then(() => running.delete(child));
   return Object.assign(child, { exited, stop: () => child.kill() && exited });

@@ -16,8 +16,8 @@ export class Bounded<K, V> {
   set(key: K, value: V, bytes = 0): void {
     this.#bytes += bytes - (this.#entries.get(key)?.bytes ?? 0);
     this.#entries.set(key, { value, bytes });
-    for (const oldest of this.#entries.keys()) {
-      if (this.#entries.size <= this.maxCount && this.#bytes <= this.maxBytes) break;
+    while (this.#entries.size > this.maxCount || this.#bytes > this.maxBytes) {
+      const [oldest = key] = this.#entries.keys();
       this.delete(oldest);
     }
   }

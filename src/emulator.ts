@@ -13,6 +13,7 @@ import { reviewConfig } from "./control/review-config.js";
 import { createService, type Service } from "./control/service.js";
 import { Events, type Listener } from "./events.js";
 import { Journal } from "./journal/journal.js";
+import { Cohort } from "./proxy/cohort.js";
 import type { Context } from "./proxy/context.js";
 import { Faults } from "./proxy/faults.js";
 import { Guard } from "./proxy/guard.js";
@@ -76,6 +77,7 @@ export async function serveWithParts(
     sessions,
     runtimes: new Runtimes(deployer, sessions),
     faults: new Faults(),
+    cohort: new Cohort(),
     auth: { identities, issuer: new Issuer(`${ports.url}/_issuer`), keySets: new KeySets() },
     scratchDir: () => (scratch ??= drivers.scratchDir()),
   };

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash, hash as digest, randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
@@ -14,7 +14,7 @@ const MAX_IN_MEMORY = 1024 * 1024;
 
 /** A request body that has arrived whole, as its signature check needs. A large one waits on disk. */
 export class Body {
-  static readonly EMPTY = new Body(0, createHash("sha256").digest("hex"), Buffer.alloc(0));
+  static readonly EMPTY = new Body(0, digest("sha256", ""), Buffer.alloc(0));
 
   constructor(
     readonly bytes: number,
@@ -64,7 +64,7 @@ export function readBody(req: IncomingMessage, preview: Preview, scratchDir: () 
     };
     const onEnd = () => {
       const whole = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
-      resolve(new Body(whole.length, createHash("sha256").update(whole).digest("hex"), whole));
+      resolve(new Body(whole.length, digest("sha256", whole), whole));
     };
     req.on("data", onData).on("end", onEnd);
     req.on("error", () => reject(new CallerLeft()));

@@ -45,6 +45,7 @@ export async function handleDataPlane(
     const route = matchRuntimeRoute(call.method, call.target);
     if (route) aimAt(call, route);
     if (!isWebSocketHandshake(req)) call.body = await readBody(req, exchange.callerSent.body, context.scratchDir);
+    await context.cohort.join();
     await (route ? callRuntime(call, route) : callOther(call));
   } catch (error) {
     if (!(error instanceof CallerLeft)) render(call, error);

@@ -40,6 +40,8 @@ class Relay implements Dispatcher.DispatchHandler {
   #held: Buffer[] | undefined;
   #chunks = 0;
   #done = false;
+  /** While the answer's first bytes wait for their cohort: whether the rest has arrived meanwhile. */
+  #corked: { complete: boolean } | undefined;
   #deadline: Timer | undefined;
   #unsubscribe: (() => void) | undefined;
 
@@ -110,7 +112,9 @@ class Relay implements Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     this.#controller = undefined;
-    this.#finish();
+    this.#unsubscribe?.();
+    if (this.#corked) this.#corked.complete = true;
+    else this.#finish();
   }
 
   onResponseError(_: unknown, error: unknown): void {
@@ -129,11 +133,26 @@ class Relay implements Dispatcher.DispatchHandler {
     for (const diagnosis of diagnoseDroppedResponseHeaders(headers, returned)) call.report(diagnosis);
     call.writeHead(status, Object.assign(returned, platformHeaders), body);
     if (cutAfterChunks === 0) this.#finish();
-    else if (headers["content-length"] === undefined) {
+    else if (headers["content-length"] !== undefined) this.#sendWithCohort();
+    else {
       // A stream may be slow to begin. An empty write sends the head now, and as latin1, which flushHeaders does not.
       call.res.write(Buffer.alloc(0));
       this.#limitTo(LIMITS.streamMs, "response stream");
     }
+  }
+
+  /** A short answer then leaves in one write, next to those of the other calls. */
+  #sendWithCohort(): void {
+    const { res, context } = this.visit.call;
+    const { socket } = res;
+    const corked = { complete: false };
+    this.#corked = corked;
+    socket?.cork();
+    void context.cohort.join().then(() => {
+      this.#corked = undefined;
+      if (corked.complete) this.#finish();
+      socket?.uncork();
+    });
   }
 
   readonly #onCallerGone = () => {

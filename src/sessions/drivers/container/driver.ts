@@ -49,7 +49,7 @@ export class ContainerDriver {
     };
   }
 
-  /** One call to the CLI does it all, since each further one would add to every cold start. */
+  /** One `run` creates, starts and follows it, since each further step would add to every cold start. */
   async #start(runtime: string, image: Image, { port, environment, storage, onLog }: SandboxSpec): Promise<Sandbox> {
     const { workspace, engine, network } = this;
     const name = workspace.newName(runtime);

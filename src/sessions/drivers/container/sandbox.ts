@@ -57,8 +57,7 @@ export class ContainerSandbox implements Sandbox {
       await setting.cleanUp();
       return exit;
     });
-    if ("origin" in setting.address) this.#origin = setting.address.origin;
-    else void this.#findOrigin(setting.address.port);
+    void this.#findOrigin();
   }
 
   get origin(): string | undefined {
@@ -109,11 +108,21 @@ export class ContainerSandbox implements Sandbox {
     return ok;
   }
 
-  async #findOrigin(port: number): Promise<void> {
-    const format = "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}";
+  /** Only once the container runs. A packet that is sent before its network is up holds up all others for a second. */
+  async #findOrigin(): Promise<void> {
+    const { address } = this.#setting;
+    const ipAddress = "port" in address ? " {{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}" : "";
     while (!this.#origin && !(await settlesWithin(this.#run.exited, RETRY_MS))) {
-      const { stdout } = await this.#call("container", "inspect", "--format", format, this.name);
-      if (/^[\d.]+$/.test(stdout.trim())) this.#origin = `http://${stdout.trim()}:${port}`;
+      const { stdout } = await this.#call(
+        "container",
+        "inspect",
+        "--format",
+        `{{.State.Running}}${ipAddress}`,
+        this.name,
+      );
+      const [running, ip] = stdout.trim().split(" ");
+      if (running === "true")
+        this.#origin = "origin" in address ? address.origin : ip && `http://${ip}:${address.port}`;
     }
   }
 
