@@ -20,12 +20,13 @@ const forNode = { platform: "node", external: ["vitest", "bufferutil", "utf-8-va
 const BUNDLES = [
   {
     ...forNode,
-    input: { index: "src/index.ts", cli: "src/cli/main.ts", vitest: "src/testing/vitest.ts" },
+    input: { index: "src/index.ts", vitest: "src/testing/vitest.ts" },
     output: { dir: "dist", format: "esm" },
   },
   {
     ...forNode,
-    input: { index: "src/index.ts" },
+    // The bin is CommonJS because Node starts that much sooner than it does ES modules.
+    input: { index: "src/index.ts", cli: "src/cli/main.ts" },
     output: { dir: "dist", format: "cjs", entryFileNames: "[name].cjs", chunkFileNames: "[name]-[hash].cjs" },
   },
   { ...forNode, input: "src/demo/agent.ts", output: { file: "dist/demo-agent.js", format: "esm" } },
@@ -59,7 +60,7 @@ if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== hash) {
   for (const [from, to] of Object.entries(COPIED)) cpSync(from, to, { recursive: true });
   const modules = results.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(modules));
-  chmodSync("dist/cli.js", 0o755);
+  chmodSync("dist/cli.cjs", 0o755);
   writeTypes();
   writeFileSync(STAMP, hash);
 }

@@ -11,7 +11,7 @@ export async function throughput() {
     for (const target of targets) rates.push((await wrk(target, { connections: 32, seconds })).perSecond);
     return rates;
   };
-  await measure(3);
+  await measure(6);
   const results = await rounds(() => measure(4));
   const name = "Warm calls a second, 32 connections";
   return [

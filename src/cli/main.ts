@@ -10,9 +10,7 @@ const BAD_USAGE = 2;
 process.stdout.on("error", () => {});
 process.stderr.on("error", () => {});
 
-try {
-  await program().parseAsync();
-} catch (error) {
+function exitWith(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
   } else if (error instanceof EmulatorError) {
@@ -22,3 +20,5 @@ try {
     throw error;
   }
 }
+
+program().parseAsync().catch(exitWith);

@@ -1,4 +1,3 @@
-import { isIPv6 } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 import { isLoopback } from "../platform/names.js";
 import type { Guard } from "../proxy/guard.js";
@@ -7,7 +6,8 @@ import type { HostRoute } from "../sessions/drivers/driver.js";
 
 const WILDCARDS = ["0.0.0.0", "::"];
 
-const inUrl = (host: string) => (isIPv6(host) ? `[${host}]` : host);
+// Not `isIPv6`, whose pattern takes milliseconds to compile at every start.
+const inUrl = (host: string) => (host.includes(":") ? `[${host}]` : host);
 
 /** The emulator's own port, and the one that containers use. */
 export class Ports {

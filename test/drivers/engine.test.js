@@ -226,7 +226,7 @@ describeWithDocker("with Docker", () => {
       ...["run", "--rm", "--name", network, "--network", network, "--publish", "127.0.0.1::4810"],
       ...Object.entries(mounts).flatMap(([from, to]) => ["--volume", `${from}:${to}`]),
       ...["--env", "AGENTCORE_EMU_TOKEN=made-up-token-for-this-test", await nodeBase()],
-      ...["node", "/emu/dist/cli.js", "up", "--host", "0.0.0.0", "--json"],
+      ...["node", "/emu/dist/cli.cjs", "up", "--host", "0.0.0.0", "--json"],
     ]);
     await expect.poll(() => run.stdout || run.stderr).toContain('"event":"ready"');
     const url = `http://${await engine("port", network, "4810")}`;

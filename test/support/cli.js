@@ -6,7 +6,7 @@ import { onTestFinished, vi } from "vitest";
 import { tempDir } from "./emulator.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
-export const CLI = join(ROOT, "dist/cli.js");
+export const CLI = join(ROOT, "dist/cli.cjs");
 
 /** This process's variables, without those that would steer an AWS client, npm or the CLI. */
 export function cleanEnv(extra) {
