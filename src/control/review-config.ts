@@ -8,8 +8,10 @@ const READ_AT_START = ["awsCredentials", "containerNetwork"] as const;
 
 function noticesOf({ notices, runtimes, awsCredentials }: Config): string[] {
   const overruled = awsCredentials ? runtimes.filter(({ executionRole }) => executionRole) : [];
+  const storing = runtimes.filter(({ sessionStorage }) => sessionStorage);
   return [
     ...notices,
+    ...storing.map(({ name }) => `${name}'s sessionStorage allows hard links, FIFOs and sockets here, and not on AWS.`),
     ...overruled.map(({ name }) => `${name} gets your AWS credentials in place of its executionRole's.`),
   ];
 }

@@ -1,37 +1,8 @@
 import type { RuntimeConfig } from "../config/types.js";
-import { CUSTOM_HEADER_PREFIX, MCP_SESSION_HEADER, SESSION_HEADER, USER_ID_HEADER } from "../platform/contract.js";
+import { CUSTOM_HEADER_PREFIX } from "../platform/contract.js";
 import { QUIRKS } from "../quirks/catalogue.js";
 import type { Diagnosis } from "../quirks/finding-catalogue.js";
-
-const TRANSPORT = [
-  "connection",
-  "keep-alive",
-  "content-length",
-  "transfer-encoding",
-  "cache-control",
-  "date",
-  "baggage",
-];
-
-/** Sent by every client of some kind, or meant for the platform. Nobody expects an agent to see them. */
-const ROUTINE_REQUEST = new Set([
-  ...TRANSPORT,
-  ...["host", "user-agent", "authorization", "accept-encoding", "accept-language", "origin", "referer", "pragma"],
-  ...["priority", "dnt", "te", "expect", "upgrade", "http2-settings", "postman-token", "x-amzn-trace-id"],
-  SESSION_HEADER,
-  USER_ID_HEADER,
-]);
-const ROUTINE_REQUEST_PREFIX = /^(x-amz-|amz-sdk-|sec-|proxy-)/;
-
-/** Set by every server of some kind. */
-const ROUTINE_RESPONSE = new Set([
-  ...TRANSPORT,
-  ...["server", "x-powered-by", "etag", "vary", "x-accel-buffering", "x-no-compression"],
-  SESSION_HEADER,
-  MCP_SESSION_HEADER,
-]);
-
-export const isRoutineRequestHeader = (name: string) => ROUTINE_REQUEST.has(name) || ROUTINE_REQUEST_PREFIX.test(name);
+import { isRoutineResponseHeader } from "./routine-headers.js";
 
 export const A2A_VERSION_KEY = "a2a-version";
 
@@ -57,7 +28,7 @@ export function diagnoseDroppedRequestHeaders(dropped: string[], runtime: Runtim
 }
 
 export function diagnoseDroppedResponseHeaders(answered: object, returned: object): Diagnosis[] {
-  const dropped = Object.keys(answered).filter((name) => !(name in returned || ROUTINE_RESPONSE.has(name)));
+  const dropped = Object.keys(answered).filter((name) => !(name in returned || isRoutineResponseHeader(name)));
   return dropped.map((name) => ({
     id: "header-dropped",
     message: `The agent's response header ${name} never reached the caller.`,

@@ -1,6 +1,7 @@
 import { nanoid } from "nanoid";
 import type { RuntimeConfig } from "../config/types.js";
-import { diagnoseDroppedRequestHeaders, isRoutineRequestHeader } from "../diagnose/headers.js";
+import { diagnoseDroppedRequestHeaders } from "../diagnose/headers.js";
+import { isRoutineRequestHeader } from "../diagnose/routine-headers.js";
 import type { Headers } from "../journal/exchange.js";
 import { WORKLOAD_TOKEN_PREFIX } from "../journal/mask.js";
 import { MCP_SESSION_HEADER, USER_ID_HEADER } from "../platform/contract.js";

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { emulatorTest } from "../../src/testing/vitest.ts";
-import { emulate, probe } from "../support/emulator.js";
+import { call, emulate, newSessionId, probe, send } from "../support/emulator.js";
 import { claimRule, DENIED, ecKeys, hangUp, mismatch, NO_KEY, rsaKeys, startIssuer, verdict } from "./support.js";
 
 const custom = (...rule) => ({ customClaims: [claimRule("c", ...rule)] });
@@ -89,4 +89,18 @@ describe("an outside issuer", () => {
       resource: `${url}?qualifier=DEFAULT`,
     });
   });
+});
+
+test("a stream outlives the token that opened it", async () => {
+  const agent = probe({ customJWTAuthorizer: RULES.clients, quirks: { "token-expiry-margin": false } });
+  const emu = await emulate({ runtimes: { agent } });
+  const session = newSessionId();
+  await call(emu, {}, { session });
+  const token = await emu.token("agent", { expiresIn: 3 });
+  const headers = { authorization: `Bearer ${token}` };
+  const stream = await send(emu, { chunks: 2, hold: true }, { session, headers });
+
+  await expect.poll(async () => (await call(emu, {}, { session, headers })).status, { interval: 250 }).toBe(401);
+  await call(emu, { release: true }, { session });
+  expect(await stream.text()).toBe("data: 1\n\ndata: 2\n\n");
 });

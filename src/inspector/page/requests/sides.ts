@@ -1,11 +1,10 @@
+import { isRoutineResponseHeader } from "../../../diagnose/routine-headers.js";
 // The four sides, as two pairs. Within a pair, each header has one row, so what is missing shows as a gap.
 import type { RequestMessage, RequestRecord, ResponseMessage } from "../../../records.js";
 import { type Child, el } from "../dom.js";
 import { counted, indented, size } from "../format.js";
 import { badge, well } from "../widgets.js";
 import { type HeaderChange, headerChanges } from "./header-changes.js";
-
-const ROUTINE_IN_ANSWERS = /^(connection|content-length|date|keep-alive|server|transfer-encoding|x-powered-by)$/;
 
 interface Side {
   title: string;
@@ -24,7 +23,7 @@ export function fourSides(record: RequestRecord): HTMLElement {
   const answerPair = pair(
     { title: "Agent answered", message: record.agentAnswered, absence: unless("No answer from the agent.") },
     { title: "Caller got", message: record.callerGot, absence: unless("The caller left before any answer.") },
-    (name) => ROUTINE_IN_ANSWERS.test(name),
+    isRoutineResponseHeader,
   );
   return el("div", "sides", requestPair, answerPair);
 }
