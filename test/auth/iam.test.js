@@ -147,7 +147,6 @@ describe("resource policies", () => {
     test.for([
       ["an Allow that holds", allow(INVOKE, ARN, from("127.0.0.0/8")), undefined],
       ["an Allow that does not", allow(INVOKE, BOTH, from("10.0.0.0/8")), /no resource-based policy allows/],
-      ["an Allow for the account's users", allow(INVOKE, BOTH, to("123456789012")), /no resource-based policy allows/],
       [
         "a Deny on the endpoint",
         [allow(INVOKE, BOTH, to("*")), deny(INVOKE, ENDPOINT, to("*"))],

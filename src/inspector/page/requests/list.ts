@@ -85,10 +85,10 @@ function isProblem({ errorType, status, droppedHeaders }: RequestSummary): boole
 function matches(request: RequestSummary, words: string[]): boolean {
   const { id, status, runtime, operation, errorType, caller, sessionId, start, droppedHeaders } = request;
   const text = [status, runtime, operation, errorType, caller, start, ...droppedHeaders].join(" ").toLowerCase();
-  // Ids are random, so a status such as 403 turns up inside some of them. They match only from their start.
-  return words.every(
-    (word) => text.includes(word) || [id, sessionId].some((key) => key?.toLowerCase().startsWith(word)),
-  );
+  // Ids are random, so a status such as 403 would match some of them too.
+  const startsAnId = (word: string) =>
+    word.length > 3 && [id, sessionId].some((key) => key?.toLowerCase().startsWith(word));
+  return words.every((word) => text.includes(word) || startsAnId(word));
 }
 
 function draw(request: RequestSummary): Child[] {
