@@ -58,11 +58,16 @@ export function requestList(store: Store): View {
   const down = () => step("nextElementSibling");
   const up = () => step("previousElementSibling");
 
+  function startFiltering(): void {
+    filter.focus();
+    filter.select();
+  }
+
   toolbar.addEventListener("input", render);
   filter.addEventListener("keydown", ({ key }) => key === "ArrowDown" && down());
   return {
     root: el("div", "stack", toolbar, table, noMatch, empty),
-    keys: { j: down, ArrowDown: down, k: up, ArrowUp: up, "/": () => filter.focus() },
+    keys: { j: down, ArrowDown: down, k: up, ArrowUp: up, "/": startFiltering },
     update(params) {
       const { filter: words, from } = consume(params);
       if (words !== undefined) {
