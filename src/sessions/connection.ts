@@ -47,13 +47,20 @@ export class Connection {
 
   /** One of the platform's own small requests. */
   probe({ signal, ...request }: ProbeRequest): Promise<ProbeAnswer> {
-    return new Promise((resolve, reject) => {
+    // A deadline's signal keeps its listeners, and so the whole sandbox, in memory until it fires.
+    const settled = new AbortController();
+    const onAbort = (listener: () => void) => signal.addEventListener("abort", listener, { signal: settled.signal });
+    return new Promise<ProbeAnswer>((resolve, reject) => {
       const head = { status: 0, headers: {} };
       const body = new Preview();
       const finish = () => resolve({ ...head, body: body.text });
-      signal.addEventListener("abort", () => reject(signal.reason));
+      onAbort(() => reject(signal.reason));
       this.pool.dispatch(request, {
-        onRequestStart: (controller) => signal.addEventListener("abort", () => controller.abort(signal.reason)),
+        onRequestStart(controller) {
+          const abort = () => controller.abort(signal.reason);
+          if (signal.aborted) abort();
+          else onAbort(abort);
+        },
         onResponseStart: (_, status, headers) => Object.assign(head, { status, headers }),
         onResponseData(controller, chunk) {
           body.add(chunk);
@@ -64,7 +71,7 @@ export class Connection {
         onResponseEnd: finish,
         onResponseError: (_, error) => reject(error),
       });
-    });
+    }).finally(() => settled.abort());
   }
 
   close(): void {
