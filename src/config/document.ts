@@ -28,6 +28,12 @@ const CLEARER: Partial<Record<ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: "The file is nested too deeply.",
 };
 
+/** What comes along with text that is copied from a web page. The parser's error for these points elsewhere. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "This line is a Markdown code fence. Remove it."],
+  [/(?<=^ *|:)\u00a0/m, "This line has a no-break space where a plain one is needed. Type it again."],
+];
+
 /** Gives undefined once it has reported why the file cannot be read. */
 export function readDocument(file: string, namedAt: Place): ParsedFile | undefined {
   const text = readText(file, namedAt);
@@ -64,6 +70,10 @@ function flawsOf(document: Document, text: string, isJson: boolean): Flaw[] {
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code in CLEARER);
   if (!error) return structuralFlaws(document, isJson);
   const [offset] = error.pos;
+  for (const [pattern, message] of PASTED) {
+    const found = text.search(pattern);
+    if (found >= 0) return [{ offset: found, message }];
+  }
   if (isJson) return [{ offset, message: "This is not valid JSON. Look for a comment, or a missing comma or quote." }];
   const message = text.startsWith("${", offset - 1)
     ? `Inside [ ] or { }, a placeholder needs quotes. ${QUOTE_IT}`

@@ -81,6 +81,8 @@ test.each([
   ["runtimes:\n  my-agent: {command: node a.js}", 'say to "my_agent"'],
   ["runtimes:\n  agent: {command: cd app && node a.js}", "No shell runs the command"],
   ["runtimes:\n\tagent: {}", /:2: YAML does not allow tabs/],
+  ["```yaml\nregion: eu-west-1\n```", /:1: This line is a Markdown code fence/],
+  ["maxSessions: 2\nregion:\u00a0eu-west-1\nallowCommands: true", /:2: This line has a no-break space/],
   ["- a list", "Expected a mapping"],
   [Buffer.from("\ufeffregion: eu-west-1", "utf16le"), "Save it as UTF-8"],
   [`# ${"x".repeat(2 ** 20)}`, "limit of 1 MB"],
