@@ -83,7 +83,8 @@ export async function serveWithParts(
   };
 
   function setConfig(next: Config): void {
-    current = next;
+    // Agents keep the credentials that were resolved at start, so what depends on that must too.
+    current = { ...next, awsCredentials: initial.awsCredentials };
     for (const secret of identities.secrets()) journal.masker.add(secret);
   }
 

@@ -39,9 +39,13 @@ async function askForTask(subject: Subject, method: string, headers: Record<stri
   return { body, refused, failure: result || error ? failure : (failure ?? notRpc) };
 }
 
+const notServed = (method: string, body: string) =>
+  warn("a2a-version", { message: `${method} was refused: ${excerpt(body)}`, fix: "Serve the version on the card." });
+
 async function checkLegacyVersion(subject: Subject): Promise<Result> {
-  const { failure } = await askForTask(subject, "tasks/get", {});
-  return failure ? fail("a2a-version", failure) : pass("a2a-version", "It speaks A2A 0.3, which needs no A2A-Version.");
+  const { body, refused, failure } = await askForTask(subject, "tasks/get", {});
+  if (failure) return fail("a2a-version", failure);
+  return refused ? notServed("tasks/get", body) : pass("a2a-version", "It speaks A2A 0.3, which needs no A2A-Version.");
 }
 
 async function checkCurrentVersion(subject: Subject): Promise<Result> {
@@ -49,11 +53,7 @@ async function checkCurrentVersion(subject: Subject): Promise<Result> {
   if (!failure) {
     const arrives = subject.runtime.requestHeaderAllowlist.some((name) => name.toLowerCase() === "a2a-version");
     const how = arrives ? "since A2A-Version is allow-listed" : "with or without A2A-Version";
-    if (!refused) return pass("a2a-version", `A 1.0 call is served, ${how}.`);
-    return warn("a2a-version", {
-      message: `GetTask was refused: ${excerpt(body)}`,
-      fix: "Serve the version on the card.",
-    });
+    return refused ? notServed("GetTask", body) : pass("a2a-version", `A 1.0 call is served, ${how}.`);
   }
   const legacy = refused ? await askForTask(subject, "tasks/get", {}) : undefined;
   const servesOldClients = legacy && !legacy.refused && !legacy.failure;

@@ -2,15 +2,14 @@
 import type { Config, RuntimeConfig, Source } from "../config/types.js";
 import { serveWithParts } from "../emulator.js";
 import type { Listener } from "../events.js";
-import { parseObject } from "../json.js";
 import { DEFAULT_ENDPOINT } from "../platform/contract.js";
-import { starterCalls } from "../platform/starter-calls.js";
 import type { Context } from "../proxy/context.js";
 import { checkA2a } from "./a2a.js";
 import { checkImage } from "./image.js";
+import { checkInvocation } from "./invocation.js";
 import { checkMcp } from "./mcp.js";
 import { checkPing } from "./ping.js";
-import { excerpt, fail, pass, type Result, type RuntimeReport, skip } from "./results.js";
+import { fail, type Result, type RuntimeReport } from "./results.js";
 import { checkShutdown, checkStart, failureToStart } from "./start.js";
 import { Subject } from "./subject.js";
 
@@ -89,16 +88,4 @@ async function* checkRuntime(subject: Subject, context: Context, payload: string
   if (runtime.protocol === "A2A") yield* checkA2a(subject);
   yield await checkInvocation(subject, payload);
   if (agent.driver !== "attach") yield await checkShutdown(session, agent);
-}
-
-async function checkInvocation(subject: Subject, body: string | undefined): Promise<Result> {
-  if (body === undefined) return skip("invoke", "The agent's real work runs only with --payload.");
-  const [{ headers }] = starterCalls(subject.runtime.protocol, "");
-  // A2A 0.3 names its methods with a slash, and its clients send no version.
-  const { "a2a-version": _, ...unversioned } = headers;
-  const isLegacy = String(parseObject(body)?.method).includes("/");
-  const answer = await subject.ask({ headers: isLegacy ? unversioned : headers, body, patient: true });
-  return answer.failure
-    ? fail("invoke", answer.failure)
-    : pass("invoke", `It answered ${answer.status}: ${excerpt(answer.body)}`);
 }

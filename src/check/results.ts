@@ -21,8 +21,7 @@ export type CheckId =
   | "invoke"
   | "shutdown";
 
-export const STATUSES = ["pass", "warn", "fail", "skip"] as const;
-export type Status = (typeof STATUSES)[number];
+export type Status = "pass" | "warn" | "fail" | "skip";
 
 export interface Result {
   id: CheckId;

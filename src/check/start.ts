@@ -1,5 +1,6 @@
 import { diagnoseLoopbackBind, howItEnded } from "../diagnose/start.js";
 import { messageOf } from "../errors.js";
+import { WINDOWS } from "../programs.js";
 import type { FindingId } from "../quirks/finding-catalogue.js";
 import type { Agent } from "../sessions/agent.js";
 import { PLATFORM_STARTUP_SECONDS } from "../sessions/readiness.js";
@@ -65,11 +66,12 @@ export async function checkShutdown(session: Session, { sandbox, driver }: Agent
   const exit = await sandbox.exited;
   if (diedEarlier)
     return fail("shutdown", { id: "agent-crashed", message: `It ${howItEnded(exit)} during the checks.` });
+  if (WINDOWS && driver === "process") return skip("shutdown", "Windows has no SIGTERM.");
   if (exit.forced) {
     const why = driver === "container" ? " A container's first process does not do so by default." : "";
     return warn("shutdown", { message: "It ignored SIGTERM, and had to be killed.", fix: `Exit on SIGTERM.${why}` });
   }
-  if (exit.code === null || exit.code === 0 || exit.code === TERMINATED)
+  if (exit.signal === "SIGTERM" || exit.code === 0 || exit.code === TERMINATED)
     return pass("shutdown", "It stops on SIGTERM.");
   return warn("shutdown", { message: `On SIGTERM it ${howItEnded(exit)}.`, fix: "Mend its shutdown handler." });
 }

@@ -7,6 +7,8 @@ import { loadConfig } from "../config/load.js";
 import { EmulatorError, messageOf } from "../errors.js";
 import { type ConfigFlags, configSource, overridesOf } from "./config-source.js";
 import { findRuntime } from "./control-client.js";
+import { ownCommand } from "./hints.js";
+import { survey } from "./init/survey.js";
 import { asJsonText, readPayload } from "./payload.js";
 import { type Colour, jsonText, print, printable, printableLines, type Style, styleFor } from "./terminal.js";
 
@@ -28,8 +30,7 @@ export async function check(words: string[], flags: CheckFlags): Promise<number>
     flags,
   );
   const config = await loadConfig(source, overridesOf(flags));
-  if ("discover" in source && config.files.length === 0)
-    note("No config or project was found, so the demo is checked.");
+  if ("discover" in source && config.files.length === 0) refuseDemoBesideAgent();
   const only = label === undefined ? undefined : findRuntime(config, label).name;
   const given = flags.payload === undefined ? undefined : await readPayload(flags.payload);
 
@@ -40,6 +41,8 @@ export async function check(words: string[], flags: CheckFlags): Promise<number>
     payload: given && asJsonText(given),
     onEvent(event) {
       if (event.event === "notice") note(event.message);
+      // The one cause that is not certain until the deadline.
+      if (event.event === "finding" && event.id === "wrong-port" && event.severity === "info") note(event.message);
       if (event.event === "build") console.error(`build ${printable(event.runtime)} | ${printable(event.line)}`);
     },
   });
@@ -59,6 +62,16 @@ export async function check(words: string[], flags: CheckFlags): Promise<number>
   );
   if (flags.junit !== undefined) await writeReport(flags.junit, junitReport(reports, failOnWarning));
   return ok ? 0 : 1;
+}
+
+/** A pass for the demo would be taken for the agent's. */
+function refuseDemoBesideAgent(): void {
+  const found = survey(process.cwd());
+  if (found.kind === "agent") {
+    const advice = `Run \`${ownCommand("init")}\` first, or give its command after --.`;
+    throw new EmulatorError("usage", `No config says how to run ${found.evidence}. ${advice}`);
+  }
+  note("No config or project was found, so the demo is checked.");
 }
 
 function note(message: string): void {

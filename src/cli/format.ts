@@ -5,7 +5,7 @@ import { type Colour, printable, printableLines, type Style } from "./terminal.j
 const SEVERITY_COLOURS: Record<Finding["severity"], Colour> = { info: "cyan", warning: "yellow", error: "red" };
 
 /** Ids are long, and those that people make up differ at either end. */
-export function shortSession(id: string | null): string {
+function shortSession(id: string | null): string {
   if (id === null) return "-";
   return printable(id.length > 11 ? `${id.slice(0, 6)}…${id.slice(-4)}` : id);
 }

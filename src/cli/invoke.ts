@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { fstatSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream/promises";
 import type { ClientConfig } from "../api.js";
@@ -11,6 +12,8 @@ import { type ClientFlags, ControlClient, findRuntime } from "./control-client.j
 import { explanationText } from "./format.js";
 import { asJsonText, readPayload } from "./payload.js";
 import { printable, printableLines, styleFor } from "./terminal.js";
+
+const NEWLINE = 0x0a;
 
 interface InvokeFlags extends ClientFlags {
   session?: string;
@@ -77,20 +80,28 @@ async function authorizedHeaders(client: ControlClient, runtime: RuntimeInfo, ca
   return signHeaders(call, { credentials, region });
 }
 
-/** A pipe gets the bytes as they came. A terminal gets them as text, ending in a new line. */
+/** A pipe gets the bytes as they came, and a terminal gets them as text. */
 async function printBody(response: IncomingMessage): Promise<void> {
-  async function* asText() {
-    let last = "\n";
-    for await (const chunk of response.setEncoding("utf8")) {
-      last = printableLines(chunk);
-      yield last;
+  const { isTTY } = process.stdout;
+  let atLineStart = true;
+  async function* chunks() {
+    for await (const chunk of isTTY ? response.setEncoding("utf8") : response) {
+      const shown = Buffer.from(isTTY ? printableLines(chunk) : chunk);
+      if (shown.length > 0) atLineStart = shown.at(-1) === NEWLINE;
+      yield shown;
     }
-    if (!last.endsWith("\n")) yield "\n";
   }
   try {
-    await pipeline(process.stdout.isTTY ? asText() : response, process.stdout, { end: false });
+    await pipeline(chunks, process.stdout, { end: false });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EPIPE") return;
     throw new EmulatorError("not-found", `The answer broke off: ${messageOf(error)}`);
   }
+  // What follows on the screen or in a shared log starts its own line, and a pipe's bytes stay as they were.
+  if (!atLineStart && (isTTY || sharesStderr())) process.stdout.write("\n");
+}
+
+function sharesStderr(): boolean {
+  const [out, error] = [fstatSync(1), fstatSync(2)];
+  return out.ino !== 0 && out.ino === error.ino && out.dev === error.dev;
 }

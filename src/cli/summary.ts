@@ -5,7 +5,7 @@ import { isLoopback } from "../platform/names.js";
 import { curlCommand, curlUrl, starterCalls } from "../platform/starter-calls.js";
 import type { Info } from "../records.js";
 import { ownCommand } from "./hints.js";
-import { printable, printableLines, type Style, table } from "./terminal.js";
+import { printable, type Style, table } from "./terminal.js";
 
 export function summary(info: Info, config: Config, host: string, style: Style): string[] {
   const rows = info.runtimes.map(({ name, protocol, auth, driver, arn }) => [name, protocol, auth, driver, arn]);
@@ -17,12 +17,15 @@ export function summary(info: Info, config: Config, host: string, style: Style):
     ...table([["RUNTIME", "PROTOCOL", "AUTH", "DRIVER", "ARN"], ...rows], style),
     "",
   ];
-  for (const { name, error } of info.runtimes) {
-    if (error) lines.push(`${style("red", `${printable(name)} cannot start:`)} ${printableLines(error)}`, "");
-  }
+  // A finding follows with the cause.
+  const broken = info.runtimes.filter(({ error }) => error).map(({ name }) => name);
+  if (broken.length > 0) lines.push(style("red", printable(`Cannot start: ${broken.join(", ")}`)), "");
   if (unauthenticated.length > 0) {
     const note = `anyone can call ${unauthenticated.join(", ")} (auth: none). AWS has no such mode.`;
     lines.push(`${style("yellow", "note")} ${printable(note)}`, "");
+  }
+  if (config.files.length === 0 && config.runtimes[0]?.name === "demo") {
+    lines.push(`This is the demo, since no config was found. \`${ownCommand("init")}\` writes one for your agent.`, "");
   }
   lines.push(`Inspector: ${style("cyan", `${info.url}/_emu/`)}`, "");
   if (example) {

@@ -4,11 +4,14 @@ import { matchRuntimeRoute } from "../proxy/routes.js";
 
 /** A `fetch` that gives each call what its runtime wants: a signature, a token or nothing. */
 export function signingFetch({ config, auth, runtimes }: Context, baseUrl: string, principal: string): typeof fetch {
+  const { hostname, port } = new URL(baseUrl);
+  const ownOrigins = [hostname, "localhost"].map((name) => `http://${name}:${port}`);
+  let patient: Promise<unknown> | undefined;
   return async (input, init) => {
     const request = new Request(typeof input === "string" ? new URL(input, baseUrl) : input, init);
     const { method, url } = request;
-    const { origin, pathname, port } = new URL(url);
-    if (port !== new URL(baseUrl).port) {
+    const { origin, pathname } = new URL(url);
+    if (!ownOrigins.includes(origin)) {
       const reason = "If an agent card named that address, have it advertise AGENTCORE_RUNTIME_URL.";
       throw new EmulatorError(
         "usage",
@@ -29,6 +32,11 @@ export function signingFetch({ config, auth, runtimes }: Context, baseUrl: strin
     }
     // The caller's own signal: the copy that `request` holds stops following it once that is collected.
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-    return fetch(url, { ...init, method, headers, body, signal });
+    // By itself `fetch` gives up after five minutes, and the platform allows fifteen.
+    patient ??= import("undici/lib/dispatcher/agent.js").then(
+      ({ default: Agent }) => new Agent({ headersTimeout: 0, bodyTimeout: 0 }),
+    );
+    const dispatcher = (await patient) as RequestInit["dispatcher"];
+    return fetch(url, { dispatcher, ...init, method, headers, body, signal });
   };
 }

@@ -5,6 +5,7 @@ import type { Diagnosis } from "../quirks/finding-catalogue.js";
 import { A2A_VERSION_KEY } from "./headers.js";
 
 const QUOTED_BODY = 600;
+const BLAMES_THE_PAYLOAD = [400, 415, 422];
 
 /** How the A2A SDKs refuse a call that they take for 0.3: by its version or, in legacy mode, by its method's name. */
 const VERSION_REFUSAL = /"code":\s*-(32009|32601)\b/;
@@ -36,6 +37,10 @@ export function diagnoseAgentError(exchange: Exchange, answer: ResponseSide, run
   }
   const message = `The agent answered ${method} ${path} with ${status}: ${body}`;
   const key = `${status} ${path}`;
+  if (BLAMES_THE_PAYLOAD.includes(status)) {
+    const fix = "Check the payload and its Content-Type. An error that callers should read has to come on a 200.";
+    return { id: "agent-error", message, key, fix };
+  }
   if (status !== 404 && status !== 405 && status >= 400) return { id: "agent-error", message, key };
   return {
     id: "agent-error",

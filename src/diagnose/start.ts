@@ -14,15 +14,20 @@ export interface Stall {
   output: string[];
 }
 
+const FIXES_BY_OUTPUT: [RegExp, string][] = [
+  [/^ModuleNotFoundError/, "Install that package, or run the Python that has it, such as `.venv/bin/python`."],
+  [/transport.*\bstdio\b/i, 'Serve MCP over HTTP: `mcp.run(transport="streamable-http", host="0.0.0.0")`.'],
+];
+
 export const howItEnded = ({ code, signal }: Exit) => (signal ? `was killed by ${signal}` : `exited with code ${code}`);
 
-export const lastOutput = (lines: string[]) =>
-  lines.length ? `Its last output:\n${lines.join("\n")}` : "It wrote nothing.";
+const lastOutput = (lines: string[]) => (lines.length ? `Its last output:\n${lines.join("\n")}` : "It wrote nothing.");
 
 export function diagnoseExitAtStart(exit: Exit, output: string[]): Diagnosis {
   const message = `The agent ${howItEnded(exit)} before it was ready. ${lastOutput(output)}`;
-  if (exit.code !== 0) return { id: "start-failed", message, key: "exit" };
-  return { id: "start-failed", message, key: "exit", fix: "Start a server that keeps running, as `app.run()` does." };
+  const known = FIXES_BY_OUTPUT.find(([sign]) => output.some((line) => sign.test(line)))?.[1];
+  const fix = known ?? (exit.code === 0 ? "Start a server that keeps running, as `app.run()` does." : undefined);
+  return { id: "start-failed", message, key: "exit", fix };
 }
 
 export function diagnoseCrash(exit: Exit, output: string[]): Diagnosis {

@@ -37,7 +37,7 @@ export function find(effect: Statement["effect"], policy: Policy | undefined, qu
 }
 
 /** A condition beside the value that it met. */
-export function describeCondition({ operator, key, values, contextKey }: Condition, context: Context): string {
+function describeCondition({ operator, key, values, contextKey }: Condition, context: Context): string {
   const actual = context[contextKey];
   const found = actual === undefined ? "absent" : JSON.stringify(actual);
   return `${operator} ${key} ${JSON.stringify(values.length === 1 ? values[0] : values)} (here it is ${found})`;

@@ -23,7 +23,7 @@ export interface Explanation {
   /** Refusals with the same key collapse into one finding. Needed only where `message` varies between repeats. */
   key?: string;
   /** The finding that reports this refusal. Auth refusals need not say; others have none unless they do. */
-  finding?: "limit-exceeded" | "unsupported-operation" | "short-runtime-label";
+  finding?: "limit-exceeded" | "unsupported-operation" | "short-runtime-label" | "runtime-not-found";
 }
 
 /** How any stage refuses a request. `message` is the text on the wire; empty means the protocol's stock text. */

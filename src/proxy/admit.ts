@@ -76,15 +76,19 @@ export async function admit(call: Call, route: RuntimeRoute, offeredToken?: stri
   return { route, caller, deployment, qualifier };
 }
 
-export function notFound({ runtime, context }: Call, arn: string, qualifier: string): PlatformError {
+function notFound({ runtime, context }: Call, arn: string, qualifier: string): PlatformError {
   const arns = context.runtimes.list().map((deployment) => deployment.runtime.arn);
-  const explanation =
+  const cause =
     runtime && !runtime.endpoints.includes(qualifier)
       ? {
-          message: `${runtime.name} has no endpoint of that name. A version number is not one.`,
+          message: `${runtime.name} has no endpoint ${JSON.stringify(qualifier)}. A version number is not one.`,
           fix: `Use ${runtime.endpoints.join(" or ")}, or add the name to \`endpoints\`.`,
         }
-      : { message: "No runtime here has that ARN, id or name in that account.", fix: `Use one of: ${arns.join(", ")}` };
+      : {
+          message: `No runtime here is ${arn}, in the account that was asked for.`,
+          fix: `Use one of ${arns.join(", ")}; or serve that ARN by setting \`region\`, \`accountId\` and a runtime's \`id\`.`,
+        };
+  const explanation = { ...cause, finding: "runtime-not-found" } as const;
   const message = `No endpoint or agent found with qualifier '${qualifier}' for agent '${arn}'`;
   return new PlatformError("ResourceNotFound", message, { explanation });
 }

@@ -53,6 +53,7 @@ function tooLarge() {
 
 export function readBody(req: IncomingMessage, preview: Preview, scratchDir: () => Promise<string>): Promise<Body> {
   return new Promise((resolve, reject) => {
+    if (req.destroyed) throw new CallerLeft();
     if (Number(req.headers["content-length"]) > LIMITS.payloadBytes) throw tooLarge();
     const chunks: Buffer[] = [];
     const onData = (chunk: Buffer) => {

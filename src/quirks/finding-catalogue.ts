@@ -126,6 +126,11 @@ export const FINDINGS = {
     when: "A runtime was called by its name, or by its id without `accountId`. AWS refuses both.",
     fix: QUIRKS["id-needs-account"].fix,
   },
+  "runtime-not-found": {
+    severity: "warning",
+    when: "A call named a runtime or an endpoint that is not served.",
+    fix: "Call one that is, or give a runtime that ARN with `region`, `accountId` and `id`.",
+  },
   "image-architecture": {
     severity: "info",
     when: "The image is not built for arm64.",

@@ -43,9 +43,9 @@ export class Deployer {
   }
 
   /** A project that was written for AWS may hold a runtime that cannot run here. The others still serve. */
-  async prepareFirst(config: Config, runtime: RuntimeConfig): Promise<Deployment> {
+  async prepareOrMark(config: Config, runtime: RuntimeConfig, version = 1): Promise<Deployment> {
     try {
-      return await this.prepare(config, runtime, 1, false);
+      return await this.prepare(config, runtime, version, false);
     } catch (error) {
       if (!runtime.isOptional || !(error instanceof EmulatorError)) throw error;
       const { message } = error;
@@ -55,7 +55,13 @@ export class Deployer {
         message,
         fix: "Mend that, and redeploy.",
       });
-      return this.#deployment(config, runtime, 1, unavailable(DRIVER_OF_SOURCE[runtime.source.type], error), message);
+      return this.#deployment(
+        config,
+        runtime,
+        version,
+        unavailable(DRIVER_OF_SOURCE[runtime.source.type], error),
+        message,
+      );
     }
   }
 

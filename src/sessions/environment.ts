@@ -1,5 +1,5 @@
 import type { Credentials } from "../auth/types.js";
-import { expandPlaceholders } from "../config/placeholders.js";
+import { expandPlaceholders, replacePlaceholders } from "../config/placeholders.js";
 import type { Config, RuntimeConfig } from "../config/types.js";
 import { endpointArn, invocationUrl } from "../platform/names.js";
 
@@ -41,10 +41,17 @@ export function agentEnvironment(placement: Placement, port: number): Record<str
   };
 }
 
-/** The variables' values, as name and value, leaving out those that only point at the emulator. */
+/** The variables' values and what they take from the shell, by name. One that points at the emulator is no secret. */
 export function variableSecrets({ environmentVariables }: RuntimeConfig): [name: string, value: string][] {
-  return Object.entries(environmentVariables).flatMap(([name, text]): [string, string][] => {
-    if (!text.includes("${")) return [[name, text]];
-    return [...text.matchAll(/\$\{env\.([^}]+)\}/g)].map(([, source = ""]) => [name, process.env[source] ?? ""]);
+  return Object.entries(environmentVariables).flatMap(([name, text]) => {
+    const secrets: string[] = [];
+    let pointsAtEmulator = false;
+    const whole = replacePlaceholders(text, (placeholder) => {
+      const value = placeholder.startsWith("env.") ? process.env[placeholder.slice("env.".length)] : undefined;
+      if (value === undefined) pointsAtEmulator = true;
+      else secrets.push(value);
+      return value;
+    });
+    return (pointsAtEmulator ? secrets : [whole, ...secrets]).map((value): [string, string] => [name, value]);
   });
 }

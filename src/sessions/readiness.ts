@@ -55,6 +55,7 @@ export async function awaitReadiness(agent: Agent, stopping: AbortSignal): Promi
       nextLook = elapsed + LOOK_EVERY_MS;
       const { diagnosis, certain } = await look();
       if (certain) report(diagnosis);
+      else if (diagnosis.id === "wrong-port") agent.report({ ...diagnosis, severity: "info" });
     }
 
     if (sandbox.origin) {

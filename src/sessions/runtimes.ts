@@ -50,7 +50,7 @@ export class Runtimes {
   async start(config: Config, only?: string): Promise<void> {
     const deployments: Deployment[] = [];
     const wanted = config.runtimes.filter(({ name }) => name === (only ?? name));
-    for (const runtime of wanted) deployments.push(await this.deployer.prepareFirst(config, runtime));
+    for (const runtime of wanted) deployments.push(await this.deployer.prepareOrMark(config, runtime));
     await this.#switchTo(deployments, false);
   }
 
@@ -63,13 +63,15 @@ export class Runtimes {
     );
   }
 
-  /** Makes a new version of each runtime that has changed. If one of them cannot start, none is replaced. */
+  /** Makes a new version of each runtime that has changed. If one that could start no longer does, none is replaced. */
   async reload(config: Config, restartSessions: boolean): Promise<void> {
     const deployments: Deployment[] = [];
     for (const runtime of config.runtimes) {
       const old = this.#current.get(runtime.name);
-      const unchanged = old && isDeepStrictEqual(old.runtime, runtime);
-      deployments.push(unchanged ? old : await this.#prepareNext(config, runtime, true));
+      if (old && isDeepStrictEqual(old.runtime, runtime)) deployments.push(old);
+      else if (old?.parts.error)
+        deployments.push(await this.deployer.prepareOrMark(config, runtime, old.parts.version + 1));
+      else deployments.push(await this.#prepareNext(config, runtime, true));
     }
     await this.#switchTo(deployments, restartSessions);
   }

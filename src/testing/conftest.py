@@ -29,7 +29,10 @@ class Emulator:
 
     def runtime(self, name):
         """Its "arn", "url" and so on."""
-        return {runtime["name"]: runtime for runtime in self.get("info")["runtimes"]}[name]
+        runtimes = {runtime["name"]: runtime for runtime in self.get("info")["runtimes"]}
+        if name not in runtimes:
+            raise LookupError(f"There is no runtime {name!r}. The runtimes are: {', '.join(runtimes)}.")
+        return runtimes[name]
 
     def client_config(self, principal="developer"):
         """For boto3.client("bedrock-agentcore", **emu.client_config())."""

@@ -47,6 +47,7 @@ const SCENARIOS = {
     says: "HealthyBusy",
   },
   "agent-crashed": { steps: [calling({ log: "out of memory", exit: 137 })], says: /137.*out of memory/s },
+  "runtime-not-found": { steps: [(emu) => call(emu, {}, { query: "?qualifier=prod" })], says: 'no endpoint "prod"' },
   "session-per-call": { steps: [anew, anew, anew], says: "3 calls in a row" },
   "session-evicted": { config: { maxSessions: 1 }, steps: [anew, anew], says: "maxSessions is 1" },
   "session-restarted": { steps: [calling({}), advancing(900), calling({})], says: "idle timeout" },

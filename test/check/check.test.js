@@ -49,9 +49,14 @@ describeWithPython("serve_a2a", () => {
   });
 });
 
+const EVERY_ANSWER = { status: "Healthy", name: "stub", error: { code: -32601 } };
+const NO_METHODS = serving(`(req, res) => res.end('${JSON.stringify(EVERY_ANSWER)}')`, { protocol: "A2A" }, 9000);
+
 // biome-ignore format: a table
 const BROKEN = [
   ["has no such program", { command: ["no-such-program"] }, "fail", "artifact", "not found on PATH"],
+  ["has no such script", { command: [process.execPath, "agnet.js"] }, "fail", "artifact", "agnet.js does not exist"],
+  ["is quoted as one word", { command: ["node agent.js"] }, "fail", "artifact", "separate words"],
   ["crashes on import", script('require("no-such-module")'), "fail", "start-up", "Cannot find module 'no-such-module'"],
   ["never listens", script("setInterval(() => {}, 1000)", { startupTimeout: 1 }), "fail", "start-up", /within 1 s/],
   ["speaks A2A on port 8080", withVariables({ PROBE_PORT: 8080 }, { protocol: "A2A" }), "fail", "port", /8080.*9000/],
@@ -66,6 +71,8 @@ const BROKEN = [
   ["is no MCP server", probe({ protocol: "MCP" }), "fail", "mcp-initialize", "is not its result"],
   ["has no card", serving(`(req, res) => req.url === "/ping" ? ${HEALTHY} : res.writeHead(404).end()`, { protocol: "A2A" }, 9000), "fail", "a2a-card", "404"],
   ["advertises localhost", withVariables({ PROBE_CARD_URL: "http://localhost:9000/" }, { protocol: "A2A" }), "warn", "a2a-card-url", "around the platform"],
+  ["knows no A2A method", NO_METHODS, "warn", "a2a-version", "tasks/get was refused"],
+  ["aborts on SIGTERM", serving(`(process.on("SIGTERM", () => process.kill(process.pid, "SIGKILL")), (req, res) => ${HEALTHY})`), "warn", "shutdown", "SIGKILL"],
   ["ignores SIGTERM", serving(`(process.on("SIGTERM", () => {}), (req, res) => ${HEALTHY})`), "warn", "shutdown", "ignored SIGTERM"],
   ["fails in its shutdown", serving(`(process.on("SIGTERM", () => process.exit(3)), (req, res) => ${HEALTHY})`), "warn", "shutdown", "code 3"],
 ];
@@ -84,6 +91,10 @@ test("the agent's work runs only with a payload", async () => {
     message: expect.stringContaining("code 7"),
   });
   expect(passed(await check(probe(), "{}"))).toContain("invoke");
+});
+
+test("an error on HTTP 200 fails the call with a payload", async () => {
+  expect(flaws(await check(NO_METHODS, "{}")).at(-1)).toMatchObject({ id: "invoke", status: "fail" });
 });
 
 describeWithDocker("in a container", () => {
@@ -131,6 +142,11 @@ describe("the command", () => {
     });
     expect(xml).toMatch(/<testsuite name="bad" tests="1" failures="1"/);
     expect(xml).toContain("&#60;b&#62;[31m&#38;");
+  });
+
+  test("does not pass the demo off as the agent in the folder", async () => {
+    const cwd = tempDir({ "main.py": "BedrockAgentCoreApp()" });
+    expect(await runCli(["check"], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining("main.py") });
   });
 
   test("takes a command in place of a config", async () => {

@@ -18,7 +18,7 @@ test.each([
   [
     "an agent among other code",
     { "main.py": "", "test_a.py": HTTP_AGENT, "src/bot.py": HTTP_AGENT },
-    running("src/bot.py"),
+    { ...running("src/bot.py"), environmentVariables: { PYTHONPATH: "." } },
   ],
   [
     "an odd file name",
@@ -32,6 +32,12 @@ test.each([
   expect(JSON.parse(stdout).file).toBe(join(cwd, FILE));
   expect((await loadConfig({ cwd, discover: true })).runtimes[0]).toMatchObject(runtime);
   expect(existsSync(join(cwd, decodeURI(/\$schema=(.*)/.exec(textOf(cwd))[1])))).toBe(true);
+});
+
+test("init in a subfolder of an AWS project imports the project", async () => {
+  const cwd = join(tempDir({ ...cliProject({ web: { file: "main.py" } }), "app/main.py": HTTP_AGENT }), "app");
+  await runCli(["init"], { cwd });
+  expect(textOf(cwd)).toContain("\nimport: ../agentcore/agentcore.json\n");
 });
 
 test("every setting that it offers in a comment is valid, and no path is this machine's", async () => {

@@ -1,5 +1,5 @@
 // Imported projects, served by the CLI with no flags.
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { agentFile } from "../support/agents.js";
@@ -64,6 +64,16 @@ test("one runtime that cannot start does not keep the others from serving", asyn
   ]);
   expect((await emu.cli(["invoke", "web"])).code).toBe(0);
   expect(await emu.cli(["invoke", "lost"])).toMatchObject({ code: 1, stderr: expect.stringContaining("gone.py") });
+});
+
+test("nor does it keep --watch from reloading them", async () => {
+  const project = cliProject({ lost: { file: "gone.py" }, web: { file: "main.mjs" } });
+  const cwd = tempDir({ ...PROBE, ...project, "agentcore/.env.local": "MOOD=old" });
+  const emu = await up(["--watch"], { cwd });
+  writeFileSync(join(cwd, "agentcore/.env.local"), "MOOD=new");
+
+  await expect.poll(() => emu.stdout).toContain("Reloaded the config");
+  expect(JSON.parse((await emu.cli(["invoke", "web", '{"env":true}'])).stdout).env.MOOD).toBe("new");
 });
 
 test("a token from a real login is refused with the flag that would accept it", async () => {

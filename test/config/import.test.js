@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
@@ -167,6 +167,7 @@ test.each([
   [{ ".bedrock_agentcore.yaml": "model: x" }, "not a config of the starter toolkit"],
   [{ ".bedrock_agentcore.yaml": "agents:\n  a:\n    name: a" }, /yaml:2: agents\.a\.entrypoint: This is required/],
   [{ "agentcore-emu.yaml": "import: package.json", "package.json": "{}" }, "this is neither"],
+  [toolkitProject({ "a-1": { file: "a.py" }, "b-2": { file: "b.py" } }), "has 2 problems"],
   [cliProject({}), "has no runtimes"],
   [
     cliProject({ web: { file: "main.py", authorizerType: "CUSTOM_JWT" } }),
@@ -190,6 +191,14 @@ describe("the toolkit's paths", () => {
     const { source } = await runtimeOf({ ...code, ...toolkitProject({ web: { entrypoint, source_path } }) });
     expect(source).toMatchObject({ entry: `ROOT/${entry}`, cwd: `ROOT${folder}` });
   });
+});
+
+test("a path that the toolkit saved in this very project is taken as it is", async () => {
+  const root = join(tempDir({ "shop/main.py": "", "shop/shop/main.py": "" }), "shop");
+  const entrypoint = join(root, "main.py");
+  const [[file, text]] = Object.entries(toolkitProject({ web: { entrypoint, source_path: root } }));
+  writeFileSync(join(root, file), text);
+  expect((await loadConfig({ cwd: root, file })).runtimes[0].source).toMatchObject({ entry: entrypoint, cwd: root });
 });
 
 describe("code runs with the project's own tools", () => {

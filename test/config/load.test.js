@@ -83,6 +83,7 @@ test.each([
   ["runtimes:\n\tagent: {}", /:2: YAML does not allow tabs/],
   ["```yaml\nregion: eu-west-1\n```", /:1: This line is a Markdown code fence/],
   ["maxSessions: 2\nregion:\u00a0eu-west-1\nallowCommands: true", /:2: This line has a no-break space/],
+  ["port: 5000", "Run `up --port`"],
   ["- a list", "Expected a mapping"],
   [Buffer.from("\ufeffregion: eu-west-1", "utf16le"), "Save it as UTF-8"],
   [`# ${"x".repeat(2 ** 20)}`, "limit of 1 MB"],

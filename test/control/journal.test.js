@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Bounded } from "../../src/bounded.ts";
 import { call, emulate, newSessionId, probe } from "../support/emulator.js";
 
@@ -66,4 +66,18 @@ test("a finding that recurs is counted, and is found under each of its sessions"
   expect(emu.findings({ sessionId: sessions[0] })).toMatchObject([
     { id: "agent-error", count: 2, sessionId: sessions[0] },
   ]);
+});
+
+test("a variable is masked whole when it holds a placeholder or an escape", async () => {
+  vi.stubEnv("DB_HOST", "db");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const environmentVariables = { DB: "pg://u:made-up@${env.DB_HOST}/x", ODD: "pass$${word}-1" };
+  const emu = await emulate({ runtimes: { agent: probe({ environmentVariables }) } });
+  await call(emu, { log: "got pg://u:made-up@db/x and pass${word}-1" });
+  await expect.poll(() => emu.logs().map(({ line }) => line)).toEqual(["got *** and ***"]);
+});
+
+test("the signing fetch signs for no other host on the emulator's port", async () => {
+  const emu = await emulate();
+  await expect(emu.fetch(emu.url.replace("127.0.0.1", "127.0.0.2"))).rejects.toThrow("signs only for the emulator");
 });

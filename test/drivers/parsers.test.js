@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseListeners } from "../../src/sessions/drivers/container/listeners.ts";
 import { isLocalAddress } from "../../src/sessions/drivers/container/remote.ts";
+import { handOverBuildArgs } from "../../src/sessions/drivers/container/variables.ts";
 import { MAX_LINE_BYTES, readLines } from "../../src/sessions/drivers/output.ts";
 import { parseReport } from "../../src/sessions/drivers/process/shim-server.ts";
 
@@ -121,4 +122,10 @@ test("an engine at any other name is not, even one that begins like loopback", (
     ),
     SEEDED,
   );
+});
+
+test("a secret build argument stays off the command line, whatever its prefix", () => {
+  const { flags, env } = handOverBuildArgs({ SSH_PRIVATE_KEY: "made-up", DOCKER_HOST: "elsewhere" });
+  expect(flags).toEqual(["--build-arg", "SSH_PRIVATE_KEY", "--build-arg", "DOCKER_HOST=elsewhere"]);
+  expect(env.SSH_PRIVATE_KEY).toBe("made-up");
 });

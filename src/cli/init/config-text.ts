@@ -32,12 +32,16 @@ function runtimeLines(found: Found): string[] {
     const source = found.command
       ? `command: [${found.command.map(word).join(", ")}] # a process for each session`
       : "build: . # a container for each session";
-    const settings = [`protocol: ${found.protocol} # HTTP, MCP, A2A or AGUI`, source, ...commented(RUNTIME_EXTRAS)];
+    // Python puts the script's own folder on its path, and a deployment puts the project's there too.
+    const isNested = found.command && /\/.*\.py$/.test(found.evidence);
+    const [variables = "", ...extras] = RUNTIME_EXTRAS;
+    const rest = isNested ? [variables, "  PYTHONPATH: .", ...commented(extras)] : commented(RUNTIME_EXTRAS);
+    const settings = [`protocol: ${found.protocol} # HTTP, MCP, A2A or AGUI`, source, ...rest];
     return ["runtimes:", `  ${word(found.name)}:`, ...indented(settings, "    ")];
   }
   if (found.kind === "project") {
     return [
-      `import: ${found.file}`,
+      `import: ${word(found.file)}`,
       "",
       "# Settings under an imported runtime's name are laid over the project's.",
       ...commented(["runtimes:", "  NAME:", ...indented(RUNTIME_EXTRAS, "    ")]),

@@ -1,7 +1,7 @@
 // Looks through a folder for something to serve. It reads files and runs none.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, isAbsolute, join, relative } from "node:path";
-import { PROJECT_FILES } from "../../config/discover.js";
+import { discover, PROJECT_FILES } from "../../config/discover.js";
 import { processFor } from "../../config/importers/launch.js";
 import { validName } from "../../config/runtime-names.js";
 import { isFile, isFolder, stat } from "../../paths.js";
@@ -26,8 +26,8 @@ const IS_TEST = /(^|\/)(test_|conftest\.)|[._](test|spec|d)\.\w+$/;
 const LARGEST_READ = 1024 * 1024;
 
 export function survey(dir: string): Found {
-  const project = PROJECT_FILES.find((file) => isFile(join(dir, file)));
-  if (project) return { kind: "project", file: project };
+  const project = discover(dir, PROJECT_FILES);
+  if (project) return { kind: "project", file: relative(dir, project).replaceAll("\\", "/") };
 
   const entry = findEntry(dir);
   const agent = { kind: "agent", name: validName(basename(dir)), protocol: entry?.protocol ?? "HTTP" } as const;
@@ -47,7 +47,8 @@ function findEntry(dir: string): { file: string; protocol: ProtocolName } | unde
     const protocol = SIGNS.find(([, sign]) => sign.test(text))?.[0];
     if (protocol) return { file, protocol };
   }
-  const usual = files.find((file) => USUAL_NAMES.test(file));
+  // With no sign of an agent in it, a file in a subfolder is more likely a library's.
+  const usual = files.find((file) => USUAL_NAMES.test(file) && !file.includes("/"));
   return usual === undefined ? undefined : { file: usual, protocol: "HTTP" };
 }
 

@@ -82,7 +82,12 @@ export class Redeployer {
     for (const [name, sources] of this.#sources) {
       const file = changed.find((path) => !isConfig(path) && sources.includes(path));
       if (file === undefined) continue;
-      await this.#attempt(`${name} was not redeployed, and its last good version still serves`, async () => {
+      // A process starts from the folder as it is now.
+      const isProcess = this.service.runtime(name).driver === "process";
+      const left = isProcess
+        ? "its live sessions run on, but new ones will fail"
+        : "its last good version still serves";
+      await this.#attempt(`${name} was not redeployed, and ${left}`, async () => {
         await this.service.redeploy(name, { restartSessions, verify: true });
         return `Redeployed ${name} as version ${this.service.runtime(name).version}: ${relative(".", file)} changed.`;
       });

@@ -15,7 +15,9 @@ const partsOf = (path: string) => path.split(/[\\/]+/).filter((part) => part && 
 /** The longest trailing part of `path` that exists under `root`, and the parts that came before it. */
 function longestTail(root: string, path: string, exists: (path: string) => boolean) {
   const parts = partsOf(path);
-  const start = parts.findIndex((_, index) => exists(join(root, ...parts.slice(index))));
+  const own = partsOf(root);
+  const savedHere = own.every((part, index) => part === parts[index]) && exists(path);
+  const start = savedHere ? own.length : parts.findIndex((_, index) => exists(join(root, ...parts.slice(index))));
   return start < 0 ? undefined : { found: join(root, ...parts.slice(start)), foreignRoot: parts.slice(0, start) };
 }
 

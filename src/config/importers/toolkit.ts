@@ -11,7 +11,7 @@ import { allowlist } from "../schema/allowlist.js";
 import { authorizerFields } from "../schema/authorizer.js";
 import { choice, optional, text } from "../schema/fields.js";
 import { anyText, path, protocol, type RuntimeSettings, timeout } from "../schema/runtime.js";
-import { validate } from "../schema/validate.js";
+import { salvage } from "../schema/validate.js";
 import { anchor } from "./anchor.js";
 import { firstAccount, readAccount, readDeployedArn } from "./deployment.js";
 import { foreign, ignoredKeys, noteWhatWasRead } from "./foreign.js";
@@ -51,8 +51,9 @@ const PATH_OF_SETTING: Partial<Record<keyof RuntimeSettings, Path>> = {
 };
 
 export function importToolkitProject(parsed: ParsedFile): Project {
-  const agents = writtenAgents(parsed).map(({ value, place }) => {
-    const agent = validate(agentSchema, value, place);
+  const agents = writtenAgents(parsed).flatMap(({ value, place }) => {
+    const agent = salvage(agentSchema, value, place);
+    if (!agent) return [];
     const arnAt = place.at("bedrock_agentcore", "agent_arn");
     return { agent, place, value, deployed: readDeployedArn(agent.bedrock_agentcore?.agent_arn, arnAt) };
   });
@@ -114,7 +115,10 @@ function launchOf(agent: Agent, root: string, { report }: Place): Launch {
   ];
   const choices = saved
     .filter(({ written, chosen }) => resolvePath(root, written) !== chosen)
-    .map(({ key, written, chosen }) => `${key} ${written} is taken to be ${report.show(chosen)}.`);
+    .map(
+      ({ key, written, chosen }) =>
+        `${key} ${written} is taken to be ${chosen === root ? "the project's folder" : report.show(chosen)}.`,
+    );
 
   // The toolkit itself overrules `deployment_type` once a container has been built.
   const isContainer =

@@ -92,14 +92,19 @@ export function named<T extends Schema>(item: T, whenEmpty: unknown, message = e
 }
 
 /** A key with nothing after it is as good as absent. */
-export function withoutEmptyKeys(value: unknown): unknown {
+function withoutEmptyKeys(value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, entry]) => entry != null)) : value;
 }
 
-/** Fixed keys. `synonyms` maps names that people bring from other tools to ours. */
-export function section<S extends z.core.$ZodLooseShape>(shape: S, synonyms: Record<string, keyof S & string> = {}) {
+/** Fixed keys. `synonyms` maps names that people bring from other tools to ours; `flags` are not keys. */
+export function section<S extends z.core.$ZodLooseShape>(
+  shape: S,
+  synonyms: Record<string, keyof S & string> = {},
+  flags: string[] = [],
+) {
   const keys = Object.keys(shape);
   const unknownKey = (key: string) => {
+    if (flags.includes(key)) return `This is not a setting here. Run \`up --${key}\`.`;
     const synonym = Object.hasOwn(synonyms, key) && synonyms[key];
     return `Unknown key. ${suggest(synonym || (nearest(key, keys) ?? key), keys)}`;
   };

@@ -111,6 +111,7 @@ export const runtime = section(
     filesystemConfigurations: "sessionStorage",
     headers: "requestHeaderAllowlist",
     idleRuntimeSessionTimeout: "lifecycleConfiguration",
+    idleTimeout: "lifecycleConfiguration",
     maxLifetime: "lifecycleConfiguration",
     protocolConfiguration: "protocol",
     requestHeaderConfiguration: "requestHeaderAllowlist",

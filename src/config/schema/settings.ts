@@ -67,6 +67,7 @@ export const settings = section(
     quirks,
   }),
   { agents: "runtimes", services: "runtimes", users: "principals" },
+  ["port", "host", "strict", "watch"],
 );
 
 export type Settings = z.output<typeof settings>;

@@ -7,12 +7,19 @@ import type { Path, Place } from "../problems.js";
  * that, so the user sees their problems in the same list. Throws if nothing is left.
  */
 export function validate<T>(schema: z.ZodMiniType<T>, input: unknown, place: Place): T {
+  const rest = salvage(schema, input, place);
+  if (rest === undefined) throw place.report.failure();
+  return rest;
+}
+
+/** As `validate`, with undefined if nothing is left. */
+export function salvage<T>(schema: z.ZodMiniType<T>, input: unknown, place: Place): T | undefined {
   let result = schema.safeParse(input);
   for (const { path, message } of problemsOf(result.error)) place.at(...path).problem(message);
   for (let rest = input; !result.success; result = schema.safeParse(rest)) {
     const paths = problemsOf(result.error).map(({ path }) => path);
     rest = without(rest, paths);
-    if (rest === undefined) throw place.report.failure();
+    if (rest === undefined) return undefined;
   }
   return result.data;
 }

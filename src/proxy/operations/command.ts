@@ -1,4 +1,5 @@
 import { EventStreamCodec } from "@smithy/eventstream-codec";
+import type { RuntimeConfig } from "../../config/types.js";
 import { Preview } from "../../journal/preview.js";
 import { LIMITS } from "../../platform/limits.js";
 import { ownError } from "../../platform/messages.js";
@@ -20,11 +21,12 @@ export function runCommand(call: Call, admitted: Admitted): Promise<void> {
   if (typeof command !== "string") throw constraintViolation("body.command", "not be null");
   checkLength("body.command", command, 1, 65_536);
   const seconds = checkRange("body.timeout", timeout, 1, 3600);
-  requirePermission(call, admitted.deployment.parts.artifact.driver);
+  const { runtime, parts } = admitted.deployment;
+  requirePermission(call, runtime, parts.artifact.driver);
   return visit(call, admitted, http.session(call.headers), (visit) => execute(visit, command, seconds));
 }
 
-function requirePermission({ context }: Call, driver: string): void {
+function requirePermission({ context }: Call, runtime: RuntimeConfig, driver: string): void {
   const { allowCommands, awsCredentials } = context.config();
   const finding = "unsupported-operation";
   if (driver === "attach") {
@@ -35,7 +37,8 @@ function requirePermission({ context }: Call, driver: string): void {
       finding,
     });
   }
-  if (allowCommands || (driver === "container" && !awsCredentials)) return;
+  const holdsKeys = awsCredentials || "AWS_SECRET_ACCESS_KEY" in runtime.environmentVariables;
+  if (allowCommands || (driver === "container" && !holdsKeys)) return;
   const risk = driver === "process" ? "would run on this machine" : "could read your AWS credentials";
   const message = `commands are off, since this one ${risk}. Set allowCommands: true to allow them.`;
   throw ownError("AccessDenied", { message, fix: "Set `allowCommands: true`.", finding });
@@ -43,7 +46,7 @@ function requirePermission({ context }: Call, driver: string): void {
 
 async function execute({ call, session, agent }: Visit, command: string, seconds: number): Promise<void> {
   // A session that outlived a redeploy may be on another driver than the one that was judged.
-  requirePermission(call, agent.driver);
+  requirePermission(call, agent.runtime, agent.driver);
   const { res } = call;
   const send = openEventStream(call);
   const abort = new AbortController();

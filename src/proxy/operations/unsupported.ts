@@ -44,6 +44,9 @@ const SERVICES = new Map([
 /** Clients try these on their own: browsers for an icon, and MCP clients in search of OAuth metadata. */
 const ROUTINE_PATH = /^\/(favicon\.ico$|\.well-known\/)/;
 
+/** Where an agent that runs alone is called. */
+const AGENT_PATH = /^\/(invocations|mcp|ping)\/?$/;
+
 function operationAt(method: string, path: string): string | undefined {
   const asked = `${method} ${path}`.replace(/\/$/, "").split("/");
   const fits = (route: string[]) =>
@@ -59,7 +62,7 @@ export function unsupported({ method, target, exchange }: Call): PlatformError {
   exchange.operation = operation ?? "Unknown";
   const what = `${operation ?? `${method} ${path.slice(0, 300)}`}${service ? ` (${service})` : ""}`;
   return ownError("UnknownOperation", {
-    message: `${what} is not emulated.`,
+    message: `${what} is not emulated.${AGENT_PATH.test(path) ? " Agents are called at /runtimes/NAME/invocations." : ""}`,
     fix:
       operation || service
         ? FINDINGS["unsupported-operation"].fix

@@ -10,7 +10,7 @@ export interface FrameHeader {
 }
 
 /** Undefined until the whole header has arrived. */
-export function readFrameHeader(bytes: Buffer): FrameHeader | undefined {
+function readFrameHeader(bytes: Buffer): FrameHeader | undefined {
   if (bytes.length < 2) return undefined;
   const second = bytes.readUInt8(1);
   const shortLength = second & 0x7f;

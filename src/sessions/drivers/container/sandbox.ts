@@ -1,5 +1,6 @@
 // One running container, followed through the `run` command that stays attached to it.
 import { randomUUID } from "node:crypto";
+import { WINDOWS } from "../../../programs.js";
 import { Child } from "../child.js";
 import { callCli } from "../cli.js";
 import type { ExecOptions, Exit, Listener, Sandbox, SandboxSpec } from "../driver.js";
@@ -134,7 +135,8 @@ export class ContainerSandbox implements Sandbox {
     ]);
     const ending = await this.#run.exited;
     this.#over = true;
-    if (ending.signal) this.#signalled = false;
+    // The CLI itself was killed, as when the engine has frozen. Windows cannot tell that from an exit.
+    if (ending.signal || WINDOWS) this.#signalled = false;
     await this.#run.finishReading(logs);
     const signal = ending.signal ?? SIGNAL_OF_CODE[ending.code ?? 0] ?? null;
     return { code: signal ? null : ending.code, signal, forced: this.#graceRanOut && signal === "SIGKILL" };

@@ -9,6 +9,11 @@ const MAX_LINE_BYTES = 60_000;
 const STEERS_THE_CLI =
   /^(PATH|HOME|USERPROFILE|TMPDIR|TE?MP|GO[A-Z]+|\w+_PROXY|(DOCKER|BUILDX|BUILDKIT|BUILDAH|CONTAINERS?|PODMAN|REGISTRY|LIMA|XDG|SSH|SSL|LD|DYLD)_\w+)$/i;
 
+/** Such as `SSH_PRIVATE_KEY` and `DOCKER_PASSWORD`, which share a prefix with those and mean nothing to the CLI. */
+const HOLDS_A_SECRET = /KEY|TOKEN|SECRET|PASS/i;
+
+const steersTheCli = (name: string) => STEERS_THE_CLI.test(name) && !HOLDS_A_SECRET.test(name);
+
 export interface Handover {
   flags: string[];
   /** The CLI's whole environment. */
@@ -22,7 +27,7 @@ export function handOverVariables(variables: Environment, file: string): Handove
   for (const [name, value] of Object.entries(variables)) {
     if (!/[\r\n]/.test(value) && Buffer.byteLength(name + value) < MAX_LINE_BYTES) {
       lines += `${name}=${value}\n`;
-    } else if (STEERS_THE_CLI.test(name)) {
+    } else if (steersTheCli(name)) {
       const reason = "its value does not fit one line, and the engine's own CLI would act on that name";
       throw new EmulatorError("artifact", `The variable ${name} cannot be given to a container: ${reason}. Rename it.`);
     } else {
@@ -38,7 +43,7 @@ export function handOverVariables(variables: Environment, file: string): Handove
 export function handOverBuildArgs(args: Environment): Handover {
   const handover: Handover = { flags: [], env: { ...process.env } };
   for (const [name, value] of Object.entries(args)) {
-    const inline = STEERS_THE_CLI.test(name);
+    const inline = steersTheCli(name);
     handover.flags.push("--build-arg", inline ? `${name}=${value}` : name);
     if (!inline) handover.env[name] = value;
   }

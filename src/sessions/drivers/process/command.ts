@@ -4,13 +4,24 @@ import { EmulatorError } from "../../../errors.js";
 import { isFile, isFolder } from "../../../paths.js";
 import { findProgram, isPath, isRunnable } from "../../../programs.js";
 
+const INTERPRETER = /(^|[\\/])(node|python[\d.]*)(\.exe)?$/;
+const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s)$/;
+
 /** Finds the program that a `command` names, or throws the reason why it cannot run. */
-export function resolveProgram({ command: [program = ""], cwd, entry }: ProcessSource, runtime: string): string {
+export function resolveProgram({ command, cwd, entry }: ProcessSource, runtime: string): string {
+  const [program = "", script = ""] = command;
   const refuse = (reason: string) => new EmulatorError("artifact", `Runtime ${runtime} cannot start: ${reason}`);
   if (entry && !isFile(entry)) throw refuse(`its entry point ${entry} does not exist. Check \`entrypoint\`.`);
   if (!isFolder(cwd)) throw refuse(`its working folder ${cwd} does not exist. Check \`cwd\`.`);
   const found = findProgram(program, cwd);
+  if (found && INTERPRETER.test(program) && SCRIPT.test(script) && !isFile(resolve(cwd, script))) {
+    throw refuse(`the script ${resolve(cwd, script)} does not exist. Check \`command\` and \`cwd\`.`);
+  }
   if (found) return found;
+  if (/^\w+=/.test(program)) throw refuse("no shell runs its command, so that cannot set a variable. Use --env.");
+  if (command.length === 1 && program.includes(" ") && !isFile(resolve(cwd, program))) {
+    throw refuse(`"${program}" was taken for one program's name. Give it as separate words, without the quotes.`);
+  }
 
   const local = resolve(cwd, program);
   if (isFile(local)) {
