@@ -1,4 +1,4 @@
-import type { Pool } from "undici";
+import type { Dispatcher, Pool } from "undici";
 import type { Headers } from "../journal/exchange.js";
 import { Preview } from "../journal/preview.js";
 import { MAX_HEADER_BYTES } from "../platform/limits.js";
@@ -47,19 +47,22 @@ export class Connection {
 
   /** One of the platform's own small requests. */
   probe({ signal, ...request }: ProbeRequest): Promise<ProbeAnswer> {
-    // A deadline's signal keeps its listeners, and so the whole sandbox, in memory until it fires.
-    const settled = new AbortController();
-    const onAbort = (listener: () => void) => signal.addEventListener("abort", listener, { signal: settled.signal });
+    // The listener is removed again, or a deadline would keep the whole sandbox in memory until it fires.
+    let inFlight: Dispatcher.DispatchController | undefined;
+    let onAbort = () => {};
     return new Promise<ProbeAnswer>((resolve, reject) => {
       const head = { status: 0, headers: {} };
       const body = new Preview();
       const finish = () => resolve({ ...head, body: body.text });
-      onAbort(() => reject(signal.reason));
+      onAbort = () => {
+        reject(signal.reason);
+        inFlight?.abort(signal.reason);
+      };
+      signal.addEventListener("abort", onAbort);
       this.pool.dispatch(request, {
         onRequestStart(controller) {
-          const abort = () => controller.abort(signal.reason);
-          if (signal.aborted) abort();
-          else onAbort(abort);
+          inFlight = controller;
+          if (signal.aborted) onAbort();
         },
         onResponseStart: (_, status, headers) => Object.assign(head, { status, headers }),
         onResponseData(controller, chunk) {
@@ -71,7 +74,7 @@ export class Connection {
         onResponseEnd: finish,
         onResponseError: (_, error) => reject(error),
       });
-    }).finally(() => settled.abort());
+    }).finally(() => signal.removeEventListener("abort", onAbort));
   }
 
   close(): void {
